@@ -1,0 +1,46 @@
+"""Netwright designs, trains and scores back-propagation networks for tables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from netwright.errors import DivergedError, InputError, ModelFileError, NetwrightWarning
+    from netwright.estimators.auto import AutoClassifier, AutoRegressor
+    from netwright.estimators.loading import load
+    from netwright.estimators.net import NetClassifier, NetRegressor
+    from netwright.tables.files import read_table
+
+# Imported on first use: scikit-learn alone takes longer to import than the command line takes to predict.
+_HOMES = {
+    "errors": ("DivergedError", "InputError", "ModelFileError", "NetwrightWarning"),
+    "estimators.auto": ("AutoClassifier", "AutoRegressor"),
+    "estimators.loading": ("load",),
+    "estimators.net": ("NetClassifier", "NetRegressor"),
+    "tables.files": ("read_table",),
+}
+
+__all__ = [
+    "AutoClassifier",
+    "AutoRegressor",
+    "DivergedError",
+    "InputError",
+    "ModelFileError",
+    "NetClassifier",
+    "NetRegressor",
+    "NetwrightWarning",
+    "load",
+    "read_table",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"netwright.{module}"), name)
+    raise AttributeError(f"module 'netwright' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

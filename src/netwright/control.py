@@ -1,0 +1,69 @@
+"""What a running fit shares with whoever started it: progress one way, and a request to stop the other."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Stop(StrEnum):
+    """Why training ended."""
+
+    MAX_EPOCHS = "ran all its epochs"
+    VALIDATION = "the validation error stopped improving"
+    CONVERGED = "no further step lowers the training error"
+    TIME_LIMIT = "reached the time limit"
+    INTERRUPTED = "interrupted"
+
+
+@dataclass
+class Control:
+    """`progress` is called with the share of the work that is done, and a few words on it."""
+
+    progress: Callable[[float, str], None] | None = None
+    deadline: float | None = None  # on the clock of time.time, which other machines share
+    interrupted: bool = False
+
+    def reason_to_stop(self) -> Stop | None:
+        if self.interrupted:
+            return Stop.INTERRUPTED
+        if self.deadline is not None and time.time() > self.deadline:
+            return Stop.TIME_LIMIT
+        return None
+
+    def report(self, share: float, text: str) -> None:
+        if self.progress:
+            self.progress(share, text)
+
+    @contextmanager
+    def stage(self, start: float, end: float, name: str) -> Iterator[None]:
+        """Report the enclosed work as the part from `start` to `end` of the whole."""
+        whole = self.progress
+        if whole:
+            self.progress = lambda share, text: whole(start + share * (end - start), f"{name}: {text}")
+        try:
+            yield
+        finally:
+            self.progress = whole
+
+    @contextmanager
+    def catching_ctrl_c(self) -> Iterator[None]:
+        """Let the first Ctrl-C end training in every thread and keep its result. A second one aborts."""
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+            yield
+            return
+
+        def request_stop(*_: object) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            self.interrupted = True
+
+        signal.signal(signal.SIGINT, request_stop)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, signal.default_int_handler)

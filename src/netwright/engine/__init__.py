@@ -1,0 +1,1 @@
+"""Numba kernels for networks held as one flat weight vector. Only training imports this package."""

@@ -1,0 +1,81 @@
+"""How every kernel is compiled, and where the result is kept."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event, types
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Full fastmath would delete the checks for NaN and reorder the range reduction in exp.
+    "fastmath": {"contract", "nsz"},
+    # Kernels never allocate, so their slices need no reference counts.
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+
+
+def _cache_folder() -> Path:
+    """A folder named for all the engine's sources, because Numba misses edits to callees in other files."""
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    root = Path(numba.config.CACHE_DIR) if numba.config.CACHE_DIR else user_cache_path("netwright", appauthor=False)
+    return root / f"kernels-{hashlib.sha256(sources).hexdigest()[:16]}"
+
+
+_CACHE_FOLDER = str(_cache_folder())
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and cache it on disk if any folder is writable."""
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # nowhere to write
+        return numba.njit(**_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call: once, where Numba would again for each constant passed to it."""
+    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda args, keywords: resolve(tuple(map(types.unliteral, args)), keywords)
+    return compiled
+
+
+def inlined(function: Function) -> Function:
+    """Compile a small helper into its callers, so that their loops vectorise."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def view(function: Function) -> Function:
+    """Paste a helper that returns a slice into its callers: without reference counts, no array can be returned."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once. Numba sends this event only when its cache has missed."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.given = True
+            logging.getLogger("netwright").warning(
+                "Compiling Netwright's kernels for this processor. It takes some seconds, on the first run only."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

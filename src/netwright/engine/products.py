@@ -1,0 +1,82 @@
+"""Products and transposes of row-major float32 matrices, each given as a flat array and its sizes."""
+
+from netwright.arrays import Indices, Singles
+from netwright.engine.blas import PLAIN, TRANSPOSED, gemm
+from netwright.engine.jit import helper, inlined
+from netwright.engine.simd import (
+    LANES,
+    TALLEST_NARROW,
+    TALLEST_WIDE,
+    WIDEST,
+    copy_lanes,
+    multiply_tile,
+    transpose_tile,
+)
+
+# What a product is added to.
+NOTHING, EVERY_ROW, OUT = range(3)
+
+# BLAS first repacks its operands. That pays once they outgrow the cache; below, register tiles are faster.
+BLAS_FROM = 400_000
+
+
+@helper
+def multiply(
+    out: Singles, a: Singles, b: Singles, m: int, n: int, k: int, a_transposed: bool, onto: int, row: Singles
+) -> None:
+    """out (m x n) = a (m x k, or stored as k x m) · b (k x n), added `onto` NOTHING, OUT or `row` in EVERY_ROW."""
+    if m > TALLEST_NARROW and n * max(k, m) >= BLAS_FROM:
+        if onto == EVERY_ROW:
+            for i in range(m):
+                _copy(out, i * n, row, 0, n)
+        form, a_stride = (TRANSPOSED, m) if a_transposed else (PLAIN, k)
+        gemm((PLAIN, form, n, m, k, 1.0, b, n, a, a_stride, 0.0 if onto == NOTHING else 1.0, out, n))
+        return
+    a_stride, a_step = (1, m) if a_transposed else (k, 1)
+    start, start_stride = (row, 0) if onto == EVERY_ROW else (out, n)
+    j = 0
+    while j < n:
+        whole = (n - j) // LANES
+        width = WIDEST if whole >= WIDEST else min(whole, 2)
+        tallest = TALLEST_WIDE if width == WIDEST else TALLEST_NARROW
+        i = 0
+        while i < m:
+            rows = min(m - i, tallest)
+            height = tallest if rows > 4 else 4 if rows > 2 else rows
+            multiply_tile(
+                16 * width + height,
+                (out, i * n + j, n),
+                (start, i * start_stride + j, start_stride),
+                (a, i * a_stride, a_stride, a_step),
+                (b, j),
+                rows,
+                n - j,
+                k,
+                onto != NOTHING,
+            )
+            i += rows
+        j += max(width, 1) * LANES
+
+
+@helper
+def transpose(out: Singles, source: Singles, m: int, n: int) -> None:
+    """out (n x m) = the transpose of source (m x n)."""
+    for i in range(0, m, LANES):
+        for j in range(0, n, LANES):
+            transpose_tile((out, j * m + i, m), (source, i * n + j, n), min(m - i, LANES), min(n - j, LANES))
+
+
+@inlined
+def _copy(out: Singles, out_at: int, source: Singles, source_at: int, count: int) -> None:
+    done = 0
+    while done < count:
+        copy_lanes((out, out_at + done), (source, source_at + done), count - done)
+        done += LANES
+
+
+@helper
+def gather(out: Singles, matrix: Singles, rows: Indices) -> None:
+    """Copy the given rows of a two-dimensional matrix, one after another."""
+    width = matrix.shape[1]
+    for i in range(rows.size):
+        _copy(out, i * width, matrix, rows[i] * width, width)

@@ -1,0 +1,43 @@
+"""Random numbers inside kernels. The state is an array that the caller owns, so threads never share it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netwright.arrays import Indices, Singles
+from netwright.engine.jit import helper, inlined
+
+State = NDArray[np.uint64]
+
+
+def new_state(rng: np.random.Generator) -> State:
+    return rng.integers(2**63, size=1, dtype=np.uint64)
+
+
+@inlined
+def _draw(state: State) -> np.uint64:
+    """32 random bits, by SplitMix64."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = state[0]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z >> np.uint64(32)
+
+
+@helper
+def shuffle(order: Indices, state: State) -> None:
+    for i in range(order.size - 1, 0, -1):
+        j = (_draw(state) * np.uint64(i + 1)) >> np.uint64(32)
+        order[i], order[j] = order[j], order[i]
+
+
+@helper
+def drop_out(values: Singles, slopes: Singles, rate: float, state: State) -> None:
+    """Silence a share of the values and scale up the rest. Hashing the position lets the loop vectorise."""
+    key, threshold, gain = np.uint32(_draw(state)), np.uint32(rate * 2.0**32), np.float32(1 / (1 - rate))
+    for i in range(values.size):
+        z = np.uint32(np.uint32(key + np.uint32(i)) * np.uint32(0x9E3779B1))
+        z = np.uint32(np.uint32(z ^ (z >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+        z = np.uint32(np.uint32(z ^ (z >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+        kept = gain if z >= threshold else np.float32(0)
+        values[i] *= kept
+        slopes[i] *= kept

@@ -1,0 +1,28 @@
+"""Loads every kernel in one go, so that the first run does all the compiling and no later one is held up."""
+
+from functools import cache
+
+import numpy as np
+
+from netwright.engine import curvature
+from netwright.engine.descent import AdamPlan, AdamState, adam_steps
+from netwright.engine.network import Architecture, Rows
+from netwright.engine.passes import NO_STATE, summed_loss
+
+
+@cache
+def load_kernels() -> None:
+    architecture = Architecture((1, 1), ("linear",))
+    work, weights = architecture.workspace(), np.zeros(2, np.float32)
+    cell = np.ones((1, 1), np.float32)
+    rows = Rows(cell, cell, cell[0], np.arange(1))
+    summed_loss(work, weights, rows)
+    state = AdamState(weights.copy(), weights.copy(), weights.copy(), NO_STATE.copy())
+    adam_steps(work, weights, rows, AdamPlan(1, 1, 0, 0.1, 0.9, 0.9, 0.0, 0.0), state, 0, 1)
+    curvature.fill_jacobian(work, weights, rows, np.zeros((2, 2), np.float32), 0, 0.0, NO_STATE)
+    for dtype in (np.float32, np.float64):
+        matrix, factor = np.ones((2, 1, 1), dtype)
+        curvature.add_gram(matrix, factor, 1, 0.0)
+        curvature.factorise(factor, matrix, np.ones(1))
+        curvature.solve(factor, matrix[0])
+        curvature.inverse_diagonal(factor, np.ones(1))
