@@ -1,0 +1,111 @@
+"""The one training loop. It owns stopping, the best weights, the learning curves and progress."""
+
+import math
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from netwright.arrays import Singles
+from netwright.control import Control, Stop
+from netwright.engine.blas import one_blas_thread
+from netwright.engine.network import Architecture, Rows, Workspace
+from netwright.engine.passes import summed_loss
+from netwright.errors import DivergedError
+
+_BLOWN_UP = 1000  # times the loss of an untrained network, which is about one for each output
+
+
+@dataclass(frozen=True)
+class Epoch:
+    loss: float
+    effective_parameters: float | None = None
+
+
+Epochs = Generator[Epoch | None, None, None]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a trainer works on. It changes `weights` in place."""
+
+    architecture: Architecture
+    work: Workspace
+    weights: Singles
+    rows: Rows
+    max_epochs: int
+    rng: np.random.Generator
+
+
+class Trainer(Protocol):
+    def epochs(self, problem: Problem) -> Epochs:
+        """Yield each epoch's result, and None at pauses within a long one. Return on convergence."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A trained network and how it came about. Losses are weighted means over rows, one for each epoch."""
+
+    architecture: Architecture
+    weights: Singles
+    training_curve: list[float]
+    validation_curve: list[float]
+    best_epoch: int  # counted from 1; 0 is the starting weights
+    effective_parameters: float | None
+    stop: Stop
+
+
+def train(
+    trainer: Trainer,
+    architecture: Architecture,
+    weights: Singles,
+    training: Rows,
+    validation: Rows | None,
+    *,
+    max_epochs: int,
+    patience: int,
+    rng: np.random.Generator,
+    control: Control,
+    on_epoch: Callable[[int, float, float | None], None] | None = None,
+) -> Run:
+    """Train from `weights`. The result has the weights of the best validation loss, or without validation the last."""
+    work = architecture.workspace()
+    problem = Problem(architecture, work, weights, training.only(training.chosen), max_epochs, rng)
+    validation_weight = validation.total_weight if validation else 0.0
+    losses: list[float] = []
+    validation_losses: list[float] = []
+    best_weights, best_loss, best_epoch, effective = weights.copy(), math.inf, 0, None
+    stop: Stop | None = None
+    with one_blas_thread():
+        for epoch in trainer.epochs(problem):
+            if epoch is not None:
+                losses.append(epoch.loss)
+                if not epoch.loss < _BLOWN_UP * architecture.sizes[-1]:  # NaN too
+                    raise _diverged(len(losses))
+                if validation:
+                    validation_losses.append(summed_loss(work, weights, validation) / validation_weight)
+                if not validation or validation_losses[-1] < best_loss:
+                    best_weights[:] = weights
+                    best_loss = validation_losses[-1] if validation else epoch.loss
+                    best_epoch, effective = len(losses), epoch.effective_parameters
+                if on_epoch:
+                    on_epoch(len(losses), epoch.loss, validation_losses[-1] if validation else None)
+                if len(losses) >= max_epochs:
+                    stop = Stop.MAX_EPOCHS
+                elif len(losses) - best_epoch >= patience:
+                    stop = Stop.VALIDATION
+            if stop := stop or control.reason_to_stop():
+                break
+    if not losses:
+        best_weights[:] = weights  # part of an epoch is better than none
+    if not np.isfinite(best_weights).all():
+        raise _diverged(max(len(losses), 1))
+    return Run(architecture, best_weights, losses, validation_losses, best_epoch, effective, stop or Stop.CONVERGED)
+
+
+def _diverged(epoch: int) -> DivergedError:
+    return DivergedError(
+        f"Training diverged in epoch {epoch}: the error grew without bound. "
+        "Lower the learning rate, or leave it at its default."
+    )
