@@ -1,0 +1,1 @@
+"""A fitted model as data: a list of steps, run with NumPy alone."""

@@ -1,0 +1,145 @@
+"""The model file: a zip archive, stored without compression, of one JSON description and the arrays' bytes."""
+
+import io
+import json
+import math
+import zipfile
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from netwright import __version__
+from netwright.atomic import write_files
+from netwright.errors import ModelFileError
+from netwright.model.model import Model
+from netwright.model.program import Program
+from netwright.model.steps import Step
+from netwright.notes import Note
+from netwright.tables.dataset import Target
+from netwright.tables.schema import Column, Schema
+
+FORMAT, FORMAT_VERSION = "netwright model", 1
+MODEL_NAME = "model.netwright"  # inside a result folder
+
+_DESCRIPTION, _ARRAYS = "model.json", "arrays.bin"
+_KINDS = {kind.__name__.lower(): kind for kind in get_args(Step)}
+_WIDENED = {"<f4": np.float64, "<f8": np.float64, "<i8": np.int64}
+
+
+def model_file(path: Path) -> Path:
+    return path / MODEL_NAME if path.is_dir() else path
+
+
+def save_model(model: Model, path: Path) -> None:
+    write_files({model_file(path): [model_bytes(model)]})
+
+
+def model_bytes(model: Model) -> bytes:
+    arrays = bytearray()
+
+    def stored(value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return value
+        with np.errstate(over="ignore"):  # trained weights are float32 values, and take half the room as such
+            dtype = "<i8" if value.dtype.kind == "i" else "<f4" if (value.astype("<f4") == value).all() else "<f8"
+        place = {"dtype": dtype, "shape": value.shape, "offset": len(arrays)}
+        arrays.extend(value.astype(dtype).tobytes())
+        return place
+
+    steps = [
+        {"kind": type(step).__name__.lower(), "sources": sources}
+        | {f.name: stored(getattr(step, f.name)) for f in fields(step)}
+        for step, sources in zip(model.program.steps, model.program.sources, strict=True)
+    ]
+    description = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+        "schema": asdict(model.schema),
+        "target": asdict(model.target),
+        "steps": steps,
+        "outputs": model.program.outputs,
+        "notes": [asdict(note) for note in model.notes],
+        "record": model.record,
+        "estimator": model.estimator,
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_DESCRIPTION), json.dumps(description))
+        archive.writestr(zipfile.ZipInfo(_ARRAYS), arrays)
+    return buffer.getvalue()
+
+
+def load_model(path: Path) -> Model:
+    """Open a model file, or the one in a result folder."""
+    path = model_file(path)
+    if not path.exists():
+        raise ModelFileError(
+            f"There is no model at {path}. Give the folder that `netwright fit` wrote, or a saved model."
+        )
+    foreign = ModelFileError(f"{path} is not a Netwright model. Give a file that `netwright fit` or `save` wrote.")
+    with path.open("rb") as file:
+        if _DESCRIPTION.encode() not in file.read(64):
+            raise foreign
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if any(entry.compress_type != zipfile.ZIP_STORED for entry in archive.infolist()):
+                    raise foreign  # and so no file can unpack to more than its own size
+                description = json.loads(archive.read(_DESCRIPTION))
+                if description.get("format") != FORMAT:
+                    raise foreign
+                if description["version"] > FORMAT_VERSION:
+                    raise ModelFileError(
+                        f"{path} was saved by a newer Netwright ({description.get('written_by')}), in format "
+                        f"{description['version']}. This one reads up to format {FORMAT_VERSION}: upgrade Netwright."
+                    )
+                return _rebuilt(description, archive.read(_ARRAYS))
+        except ModelFileError:
+            raise
+        except (
+            zipfile.BadZipFile,
+            OSError,
+            EOFError,
+            RuntimeError,
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+        ) as error:
+            raise ModelFileError(
+                f"{path} is damaged ({error}). Restore it from a copy, or fit the model again."
+            ) from error
+
+
+def _rebuilt(description: dict[str, Any], arrays: bytes) -> Model:
+    def restored(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        widened = _WIDENED[value["dtype"]]
+        flat = np.frombuffer(arrays, value["dtype"], math.prod(value["shape"]), value["offset"])
+        return flat.reshape(value["shape"]).astype(widened)
+
+    steps, sources = [], []
+    for step in description["steps"]:
+        kind = _KINDS[step.pop("kind")]
+        sources.append(tuple(step.pop("sources")))
+        steps.append(kind(**{name: restored(value) for name, value in step.items()}))
+    columns = tuple(Column(**_with_tuples(column)) for column in description["schema"].pop("columns"))
+    model = Model(
+        Schema(columns=columns, **_with_tuples(description["schema"])),
+        Target(**_with_tuples(description["target"])),
+        Program(tuple(steps), tuple(sources), description["outputs"]),
+        tuple(Note(**note) for note in description["notes"]),
+        description["record"],
+        description["estimator"],
+    )
+    trial = model.program.run(np.full((1, len(columns)), np.nan))["prediction"]
+    if trial.shape[1] != len(model.target.classes or model.target.names) or not np.isfinite(trial).all():
+        raise ValueError("its steps do not give its targets")
+    return model
+
+
+def _with_tuples(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}

@@ -1,0 +1,133 @@
+"""The few kinds of step that every model is made of. Each maps float64 matrices, a row for each case, to another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from netwright.arrays import Doubles, Indices
+
+
+def _logistic(x: Doubles) -> Doubles:
+    out = np.exp(-np.maximum(x, -700.0))
+    out += 1
+    return np.reciprocal(out, out=out)
+
+
+def _softmax(x: Doubles) -> Doubles:
+    grown = np.exp(x - x.max(axis=1, keepdims=True))
+    return grown / grown.sum(axis=1, keepdims=True)
+
+
+def _soft_clip(x: Doubles) -> Doubles:
+    x = np.clip(x, -1e100, 1e100)
+    return x / np.sqrt(1 + x * x / 9)
+
+
+FUNCTIONS: dict[str, Callable[[Doubles], Doubles]] = {
+    "tanh": np.tanh,
+    "logistic": _logistic,
+    "relu": lambda x: np.maximum(x, 0),
+    "silu": lambda x: x * _logistic(x),
+    "softmax": _softmax,
+    "soft_clip": _soft_clip,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fill:
+    """Some columns, with a value in place of each gap."""
+
+    columns: Indices
+    values: Doubles
+
+    def __call__(self, x: Doubles) -> Doubles:
+        picked = x[:, self.columns]
+        return np.where(np.isnan(picked), self.values, picked)
+
+
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    """For some columns, 1 at a gap and 0 elsewhere."""
+
+    columns: Indices
+
+    def __call__(self, x: Doubles) -> Doubles:
+        return np.isnan(x[:, self.columns]).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """The table's row for a category's code. The last two rows are for a gap and for an unknown category."""
+
+    column: int
+    table: Doubles
+
+    def __call__(self, x: Doubles) -> Doubles:
+        codes = x[:, self.column]
+        return self.table[np.where(np.isnan(codes), -2, codes).astype(np.int64)]
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """(x − centre)·gain + offset for some columns. Subtracting first keeps a small signal on a large value."""
+
+    columns: Indices
+    centre: Doubles
+    gain: Doubles
+    offset: Doubles
+
+    def __call__(self, x: Doubles) -> Doubles:
+        return (x[:, self.columns] - self.centre) * self.gain + self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class Affine:
+    """A layer's sums: x·weights + bias."""
+
+    weights: Doubles
+    bias: Doubles
+
+    def __call__(self, x: Doubles) -> Doubles:
+        sums = x @ self.weights
+        sums += self.bias
+        return sums
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """One of FUNCTIONS: of each value, or for softmax of each row."""
+
+    name: str
+
+    def __call__(self, x: Doubles) -> Doubles:
+        return FUNCTIONS[self.name](x)
+
+
+@dataclass(frozen=True, eq=False)
+class Join:
+    """The sources side by side."""
+
+    def __call__(self, *parts: Doubles) -> Doubles:
+        return np.concatenate(parts, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Combine:
+    """The weighted sum of the sources."""
+
+    weights: Doubles
+
+    def __call__(self, *parts: Doubles) -> Doubles:
+        return np.asarray(sum(weight * part for weight, part in zip(self.weights, parts, strict=True)))
+
+
+Step = Fill | Gaps | Lookup | Scale | Affine | Function | Join | Combine
+
+
+def scale(
+    columns: int | Indices, centre: Doubles | float = 0.0, gain: Doubles | float = 1.0, offset: Doubles | float = 0.0
+) -> Scale:
+    """A Scale of the given columns, or of the first so many, with any number repeated for each."""
+    picked = np.arange(columns) if isinstance(columns, int) else columns
+    return Scale(picked, *(np.full(picked.size, value, np.float64) for value in (centre, gain, offset)))

@@ -1,0 +1,1 @@
+"""Steps that bring inputs and targets to the scale of a network, learned from training rows only."""

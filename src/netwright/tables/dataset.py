@@ -1,0 +1,147 @@
+"""The rows to learn from: inputs with their targets, weights and groups, checked once."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from netwright.arrays import Doubles, Indices
+from netwright.errors import InputError, counted, listed
+from netwright.notes import Note
+from netwright.tables.cells import read_numbers, read_text
+from netwright.tables.table import Table, as_array, as_table, is_gap
+
+Label = str | int | float | bool
+
+MAX_CLASSES = 1_000
+
+
+@dataclass(frozen=True)
+class Target:
+    """What is predicted: a number for each name, or one of the classes."""
+
+    names: tuple[str, ...]
+    classes: tuple[Label, ...] | None = None
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.classes is None else "classification"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`y` has a column for each numeric target, or is each row's place among the classes."""
+
+    table: Table
+    target: Target
+    y: np.ndarray
+    weights: Doubles
+    groups: Indices | None = None
+    notes: tuple[Note, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Indices) -> "Dataset":
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, table=self.table.take(rows), y=self.y[rows], weights=self.weights[rows], groups=groups)
+
+
+def make_dataset(table: Table, target: Target, y: Doubles, weights: Any = None, groups: Any = None) -> Dataset:
+    """Check the parts against each other, and leave out rows with no target (NaN in `y`) or no weight."""
+    _check_length("The target", y, table)
+    data = Dataset(table, target, y, _weights(weights, table), None if groups is None else _group_codes(groups, table))
+    unknown = np.isnan(y).reshape(len(y), -1).any(axis=1)
+    if unknown.all():
+        raise InputError(f"No row has a value for {listed(target.names)}: it is empty or NaN throughout. Fill it in.")
+    if unknown.any():
+        rows = np.flatnonzero(unknown)
+        data = replace(
+            data, notes=(Note(f"Left out {counted(rows.size, 'row')}", f"no target in {table.where(rows)}", True),)
+        )
+    if (kept := np.flatnonzero(~unknown & (data.weights > 0))).size < len(data):
+        data = data.take(kept)
+    if not len(data):
+        raise InputError("Every row's weight is zero. Give some rows a positive weight.")
+    weights = data.weights / data.weights.max()
+    return replace(
+        data, y=data.y if target.classes is None else data.y.astype(np.int64), weights=weights / weights.mean()
+    )
+
+
+def check_learnable(data: Dataset) -> None:
+    if not data.table.names:
+        raise InputError(
+            f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required. "
+            "Give at least one input column."
+        )
+    if len(data) < 2:
+        raise InputError("There is only 1 sample to learn from. Give more rows.")
+    if data.target.classes is not None and len(data.target.classes) < 2:
+        raise InputError(f"{listed(data.target.names)} has only one class. Give rows of at least two.")
+
+
+def numeric_targets(table: Table) -> tuple[Target, Doubles]:
+    """Every column of the table, as targets."""
+    return Target(tuple(table.names)), np.column_stack([read_numbers(table, name) for name in table.names])
+
+
+def class_target(name: str, labels: np.ndarray) -> tuple[Target, Doubles]:
+    """The sorted classes, and each row's place among them, NaN for a gap."""
+    if labels.dtype.kind in "OU":
+        known = np.array(
+            [not (is_gap(label) or (isinstance(label, str) and not label.strip())) for label in labels.tolist()]
+        )
+    else:
+        known = labels == labels
+    try:
+        classes, places = np.unique(labels[known], return_inverse=True)
+    except TypeError as error:
+        raise InputError(f"The classes in {name!r} mix text with other values. Make them all text.") from error
+    values = tuple(label.item() if isinstance(label, np.generic) else label for label in classes.tolist())
+    if not all(isinstance(label, Label) for label in values):
+        raise InputError(f"Unknown label type in {name!r}. Give the classes as text or as whole numbers.")
+    if len(values) > MAX_CLASSES:
+        raise InputError(
+            f"{name!r} has {len(values):,} classes, and the limit is {MAX_CLASSES:,}. "
+            "Check that it is the right column; if it holds measurements, use regression."
+        )
+    codes = np.full(len(labels), np.nan)
+    codes[known] = places
+    return Target((name,), values), codes
+
+
+def column_of(values: Any, what: str, table: Table) -> Table:
+    """One value for each of the table's rows, as a table of its own."""
+    array = as_array(values)
+    if array.ndim == 0 or array.size != len(array):
+        raise InputError(f"{what} must have one value for each row, but has the shape {array.shape}.")
+    _check_length(what, array, table)
+    return replace(as_table(array.reshape(-1, 1)), names=[what], row_numbers=table.row_numbers, row_word=table.row_word)
+
+
+def _check_length(what: str, values: np.ndarray, table: Table) -> None:
+    if len(values) != len(table):
+        raise InputError(
+            f"{what} has {counted(len(values), 'row')}, but the inputs have {len(table):,}. Give one for each."
+        )
+    if not len(table):
+        raise InputError("The table has no rows. Give a row for each case.")
+
+
+def _weights(weights: Any, table: Table) -> Doubles:
+    if weights is None:
+        return np.ones(len(table))
+    values = read_numbers(column_of(weights, "sample_weight", table), "sample_weight")
+    if (bad := np.flatnonzero(~(values >= 0))).size:
+        raise InputError(f"The weight is negative or missing in {table.where(bad)}. Give a weight of 0 or more.")
+    return values
+
+
+def _group_codes(groups: Any, table: Table) -> Indices:
+    text = read_text(column_of(groups, "groups", table).columns[0])
+    if text.has_nulls():
+        raise InputError(
+            f"The group is missing in {table.where(text.is_null().arg_true().to_numpy())}. Give each row one."
+        )
+    return text.rank("dense").to_numpy().astype(np.int64) - 1
