@@ -1,0 +1,1 @@
+"""Honest scores: the whole procedure is run again without the rows that score it."""

@@ -1,0 +1,45 @@
+"""The figures by which predictions are judged."""
+
+from typing import Any
+
+import numpy as np
+
+from netwright.arrays import Doubles
+from netwright.model.model import Prediction
+from netwright.prepare.inputs import mean_and_deviation
+from netwright.tables.dataset import Dataset
+
+Scores = dict[str, Any]
+
+_SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
+
+
+def scores(data: Dataset, prediction: Prediction) -> Scores:
+    """Weighted by the rows' weights. With several targets: the mean r2, and each one's scores under `targets`."""
+    if data.target.classes is not None:
+        return {
+            "accuracy": float(np.average(prediction.choices == data.y, weights=data.weights)),
+            "log_loss": float(np.average(log_losses(data, prediction.values), weights=data.weights)),
+        }
+    each = {
+        name: _regression_scores(data.y[:, k], prediction.values[:, k], data.weights)
+        for k, name in enumerate(data.target.names)
+    }
+    if len(each) == 1:
+        return each[data.target.names[0]]
+    defined = [found["r2"] for found in each.values() if found["r2"] is not None]
+    return {"r2": float(np.mean(defined)) if defined else None, "targets": each}
+
+
+def log_losses(data: Dataset, probabilities: Doubles) -> Doubles:
+    return -np.log(np.maximum(probabilities[np.arange(len(data)), data.y], _SMALLEST_PROBABILITY))
+
+
+def _regression_scores(measured: Doubles, predicted: Doubles, weights: Doubles) -> Scores:
+    errors = predicted - measured
+    rmse, deviation = float(np.hypot(*mean_and_deviation(errors, weights))), mean_and_deviation(measured, weights)[1]
+    return {
+        "r2": 1 - (rmse / deviation) ** 2 if np.ptp(measured) else None,
+        "rmse": rmse,
+        "mae": float(np.average(np.abs(errors), weights=weights)),
+    }

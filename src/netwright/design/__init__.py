@@ -1,0 +1,1 @@
+"""From a dataset to a model: one network as the user specifies it, or a committee designed automatically."""

@@ -1,0 +1,158 @@
+"""What the four estimators share: reading X and y, running a fit, predicting and saving."""
+
+import os
+import warnings
+from abc import ABC, abstractmethod
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+from netwright.arrays import Doubles
+from netwright.control import Control
+from netwright.errors import InputError
+from netwright.model.file import save_model
+from netwright.model.model import Model, Prediction
+from netwright.notes import warn_of
+from netwright.progress import progress_display
+from netwright.tables.dataset import Dataset, Target, class_target, make_dataset, numeric_targets
+from netwright.tables.table import as_array, as_table
+
+
+class Estimator(BaseEstimator, ABC):
+    verbose: bool
+    model_: Model
+
+    @abstractmethod
+    def _design(self, data: Dataset, control: Control) -> Model: ...
+
+    @abstractmethod
+    def _read_target(self, y: Any) -> tuple[Target, Doubles]: ...
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from a pandas or Polars data frame or a NumPy array. Text and gaps are welcome.
+
+        Rows with the same value in `groups` stay on one side of every split. Ctrl-C keeps the best model so far.
+        """
+        data = self.dataset(X, y, sample_weight, groups)
+        with progress_display() if self.verbose else nullcontext() as progress:
+            control = Control(progress)
+            with control.catching_ctrl_c():
+                return self._adopt(self.design(data, control), warn=True)
+
+    def dataset(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Dataset:
+        """The arguments of `fit`, checked."""
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        table = as_table(X)
+        return make_dataset(table, *self._read_target(y), sample_weight, groups)
+
+    def design(self, data: Dataset, control: Control) -> Model:
+        """A model for the data, by this estimator's options. The estimator itself stays as it is."""
+        options = {name: _plain(value) for name, value in self.get_params().items()}
+        return replace(self._design(data, control), estimator={"class": type(self).__name__, "options": options})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, which `netwright.load` and `netwright predict` open."""
+        save_model(self._fitted(), Path(path))
+
+    def _adopt(self, model: Model, warn: bool = False) -> Self:
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+            delattr(self, name)
+        self.model_, self.notes_ = model, list(model.notes)
+        self.n_weights_, self.n_features_in_ = model.program.n_weights, len(model.schema.names)
+        if model.schema.named:
+            self.feature_names_in_ = np.array(model.schema.names, object)
+        if model.target.classes is not None:
+            self.classes_ = np.array(model.target.classes, object if isinstance(model.target.classes[0], str) else None)
+        for name, value in model.record.items():
+            setattr(self, f"{name}_", value)
+        warn_of(model.notes if warn else ())
+        return self
+
+    def _fitted(self) -> Model:
+        if not hasattr(self, "model_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.model_
+
+    def _predict(self, X: Any) -> Prediction:
+        prediction = self._fitted().predict(as_table(X))
+        warn_of(prediction.notes)
+        return prediction
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class Regressor(RegressorMixin, Estimator):
+    def predict(self, X: Any) -> Doubles:
+        """A value for each row, in the target's units; with several targets, a column for each."""
+        return self._shaped(self._predict(X).values)
+
+    @staticmethod
+    def _shaped(values: Doubles) -> Doubles:
+        return values[:, 0] if values.shape[1] == 1 else values
+
+    def _read_target(self, y: Any) -> tuple[Target, Doubles]:
+        if hasattr(y, "columns"):
+            return numeric_targets(as_table(y, "y"))
+        array = as_array(y)
+        table = as_table(array[:, None] if array.ndim == 1 else array, "y")
+        return numeric_targets(replace(table, names=[_name_of(y)]) if len(table.names) == 1 else table)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class Classifier(ClassifierMixin, Estimator):
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's class."""
+        choices = self._predict(X).choices
+        return self.classes_[choices]
+
+    def predict_proba(self, X: Any) -> Doubles:
+        """Each row's probability of each class, in the order of `classes_`."""
+        return self._predict(X).values
+
+    def _read_target(self, y: Any) -> tuple[Target, Doubles]:
+        labels = as_array(y)
+        if labels.ndim == 2 and labels.shape[1] == 1:
+            if not hasattr(y, "columns"):
+                message = "A column-vector y was passed when a 1d array was expected. It was flattened."
+                warnings.warn(message, DataConversionWarning, stacklevel=4)
+            labels = labels[:, 0]
+        if labels.ndim != 1:
+            raise InputError(
+                f"A classifier takes one class for each row, but y has the shape {labels.shape}. Give one column."
+            )
+        target, codes = class_target(_name_of(y), labels)
+        if any(isinstance(label, float) and not label.is_integer() for label in target.classes or ()):
+            raise InputError(
+                "Unknown label type: continuous. Use a regressor for measurements, "
+                "or give the classes as text or whole numbers."
+            )
+        return target, codes
+
+
+def _name_of(y: Any) -> str:
+    name = next(iter(y.columns)) if hasattr(y, "columns") else getattr(y, "name", None)
+    return name if isinstance(name, str) and name else "y"
+
+
+def _plain(value: Any) -> Any:
+    """An option as JSON holds it. A random generator cannot be kept, and becomes None."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value if isinstance(value, str | int | float) else None

@@ -1,0 +1,29 @@
+"""From a model file back to the estimator that made it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from netwright.errors import ModelFileError
+from netwright.estimators.auto import AutoClassifier, AutoRegressor
+from netwright.estimators.base import Estimator
+from netwright.estimators.net import NetClassifier, NetRegressor
+from netwright.model.file import load_model
+
+_ESTIMATORS = {kind.__name__: kind for kind in (AutoClassifier, AutoRegressor, NetClassifier, NetRegressor)}
+
+
+def load(path: str | os.PathLike[str]) -> Estimator:
+    """Open a file that `save` wrote, or a folder that `netwright fit` wrote, as a fitted estimator."""
+    model = load_model(Path(path))
+    try:
+        options = {name: _with_tuples(value) for name, value in model.estimator["options"].items()}
+        return _ESTIMATORS[model.estimator["class"]](**options)._adopt(model)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ModelFileError(
+            f"{path} names an estimator or option that this Netwright lacks ({error}). Upgrade it."
+        ) from error
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
