@@ -1,0 +1,177 @@
+"""Each kernel against a slow, obvious float64 twin, and the twin's derivatives by finite differences."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit, softmax
+
+from netwright.engine.network import Architecture, Rows
+from netwright.engine.passes import network_outputs, summed_loss, sweep
+from netwright.engine.products import BLAS_FROM
+from netwright.train.adam import Adam
+from netwright.train.levenberg import NormalEquations
+from netwright.train.loop import Problem
+
+TWINS = {
+    "linear": lambda z: z,
+    "tanh": np.tanh,
+    "logistic": expit,
+    "relu": lambda z: np.maximum(z, 0),
+    "silu": lambda z: z * expit(z),
+    "softmax": lambda z: softmax(z, axis=1),
+}
+HIDDEN = [name for name in TWINS if name != "softmax"]
+HEADS = [(name, "squared") for name in TWINS] + [("logistic", "cross_entropy"), ("softmax", "cross_entropy")]
+
+
+def twin_sums(architecture, weights, inputs):
+    values = inputs.astype(float)
+    for matrix, name in zip(architecture.matrices(weights), [*architecture.activations[:-1], "linear"], strict=True):
+        values = TWINS[name](values @ matrix[:-1] + matrix[-1])
+    return values
+
+
+def twin_outputs(architecture, weights, inputs):
+    return TWINS[architecture.activations[-1]](twin_sums(architecture, weights, inputs))
+
+
+def twin_loss(architecture, weights, rows):
+    y, t = twin_outputs(architecture, weights, rows.inputs), rows.targets
+    if architecture.loss == "squared":
+        each = 0.5 * (y - t) ** 2
+    else:
+        each = -t * np.log(y) - ((1 - t) * np.log(1 - y) if architecture.activations[-1] == "logistic" else 0)
+    return (rows.weights * each.sum(axis=1))[rows.chosen].sum()
+
+
+def differences(function, weights, step=1e-6):
+    shifts = np.eye(weights.size) * step
+    return np.stack([(function(weights + shift) - function(weights - shift)) / (2 * step) for shift in shifts], axis=-1)
+
+
+def random_problem(architecture, count, seed=0):
+    rng = np.random.default_rng(seed)
+    inputs = rng.standard_normal((count, architecture.sizes[0]), np.float32)
+    targets = rng.dirichlet(np.ones(architecture.sizes[-1]), count).astype(np.float32)
+    rows = Rows(inputs, targets, rng.uniform(0, 2, count).astype(np.float32), rng.permutation(count))
+    return Problem(architecture, architecture.workspace(), architecture.initial_weights(rng), rows, 1, rng)
+
+
+def assert_close(found, expected):
+    np.testing.assert_allclose(found, expected, atol=2e-5 * np.abs(expected).max() + 1e-7, rtol=0)
+
+
+@pytest.mark.parametrize("name", HIDDEN)
+def test_activations_are_accurate_to_float32_rounding(name):
+    sizes = np.geomspace(1e-20, 38, 20_000)
+    x = np.r_[-sizes, 0, sizes, np.linspace(-6, 6, 20_000)].astype(np.float32)[:, None]
+    architecture = Architecture((1, 1), (name,))
+    rows = Rows(x, x, np.ones(len(x), np.float32), np.arange(len(x)))
+    found = network_outputs(architecture.workspace(), np.float32([1, 0]), rows)
+    np.testing.assert_allclose(found, TWINS[name](x.astype(float)), rtol=2.5 * np.finfo(np.float32).eps)
+
+
+@pytest.mark.parametrize("name", ["tanh", "logistic", "silu", "relu"])
+def test_activations_saturate_and_keep_nan(name):
+    x = np.float32([[-1e4], [1e4], [np.nan]])
+    rows = Rows(x, x, np.ones(3, np.float32), np.arange(3))
+    found = network_outputs(Architecture((1, 1), (name,)).workspace(), np.float32([1, 0]), rows)
+    np.testing.assert_allclose(found, TWINS[name](x.astype(float)), atol=1e-12)
+
+
+@pytest.mark.parametrize("hidden", HIDDEN)
+@pytest.mark.parametrize(("output", "loss"), HEADS)
+def test_gradient_and_jacobian_agree_with_finite_differences(hidden, output, loss):
+    architecture = Architecture((3, 5, 4, 3), (hidden, hidden, output), loss)
+    problem = random_problem(architecture, 300)
+    rows, weights = problem.rows, problem.weights.astype(float)
+    gradient = np.empty_like(problem.weights)
+    found = summed_loss(problem.work, problem.weights, rows, gradient)
+    assert found == pytest.approx(twin_loss(architecture, weights, rows), rel=1e-5)
+    assert_close(gradient, differences(lambda w: twin_loss(architecture, w, rows), weights))
+
+    y = twin_outputs(architecture, weights, rows.inputs)
+    if loss == "squared":
+        jacobian = differences(lambda w: twin_outputs(architecture, w, rows.inputs), weights)
+        inner = np.broadcast_to(np.eye(3), (len(y), 3, 3))
+    else:
+        jacobian = differences(lambda w: twin_sums(architecture, w, rows.inputs), weights)
+        inner = y[:, :, None] * (np.eye(3) - y[:, None, :]) * (1 if output == "softmax" else np.eye(3))
+    expected = np.einsum("n,nki,nkl,nlj->ij", rows.weights, jacobian, inner, jacobian, optimize=True)
+    equations = NormalEquations(problem)
+    list(equations.sum_blocks())
+    assert_close(np.triu(equations.matrix), np.triu(expected))
+
+
+def check_along_a_direction(sizes, count):
+    architecture = Architecture(tuple(sizes), (*["tanh"] * (len(sizes) - 2), "linear"))
+    problem = random_problem(architecture, count)
+    rows, weights = problem.rows, problem.weights.astype(float)
+    expected = twin_outputs(architecture, weights, rows.inputs)[rows.chosen]
+    np.testing.assert_allclose(network_outputs(problem.work, problem.weights, rows), expected, atol=2e-5)
+    gradient = np.full_like(problem.weights, np.nan)
+    summed_loss(problem.work, problem.weights, rows, gradient)
+    direction = problem.rng.standard_normal(weights.size)
+    slope = differences(lambda t: twin_loss(architecture, weights + t * direction, rows), np.zeros(1))
+    assert gradient @ direction == pytest.approx(slope[0], abs=1e-4 * float(np.linalg.norm(gradient)) + 1e-5)
+
+
+@given(st.lists(st.integers(1, 100), min_size=2, max_size=5), st.integers(1, 300))
+def test_any_sizes_and_any_number_of_rows(sizes, count):
+    check_along_a_direction(sizes, count)
+
+
+def test_layers_large_enough_for_blas():
+    assert BLAS_FROM <= 701 * 650
+    check_along_a_direction([5, 701, 650, 2], 150)
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_solutions_and_inverse_diagonal(wide):
+    problem = random_problem(Architecture((4, 6, 1), ("tanh", "linear")), 2000)
+    equations = NormalEquations(problem)
+    if wide:
+        equations.widen()
+    list(equations.sum_blocks())
+    diagonal, vector = problem.rng.uniform(5, 10, (2, problem.weights.size))
+    full = np.triu(equations.matrix) + np.triu(equations.matrix, 1).T + np.diag(diagonal)
+    tolerance = 1e-9 if wide else 1e-2
+    np.testing.assert_allclose(equations.solve(diagonal, vector), np.linalg.solve(full, vector), rtol=tolerance)
+    np.testing.assert_allclose(equations.inverse_diagonal(diagonal), np.diag(np.linalg.inv(full)), rtol=tolerance)
+    assert equations.solve(-1e6 * diagonal, vector) is None
+
+
+def test_dropout_silences_its_share_and_keeps_the_gradient_true():
+    architecture = Architecture((2, 50, 1), ("tanh", "linear"))
+    problem = random_problem(architecture, 128)
+
+    def dropped(weights, gradient):
+        return sweep(problem.work, weights, problem.rows, gradient, gradient[:0], 0.3, np.uint64([7]))
+
+    gradient = np.empty_like(problem.weights)
+    dropped(problem.weights, gradient)
+    hidden = problem.work.values[2 * 128 : 52 * 128].reshape(128, 50)
+    assert (hidden == 0).mean() == pytest.approx(0.3, abs=0.02)
+    assert np.abs(np.corrcoef(hidden.T == 0) - np.eye(50)).max() < 0.4
+    step = 1e-3 * gradient / np.linalg.norm(gradient)
+    rise = dropped(problem.weights + step, gradient[:0]) - dropped(problem.weights - step, gradient[:0])
+    assert rise == pytest.approx(2 * gradient @ step, rel=0.01)
+
+
+def test_adam_follows_the_published_rule_step_for_step():
+    architecture = Architecture((3, 4, 1), ("tanh", "linear"))
+    problem = random_problem(architecture, 20)
+    problem = Problem(architecture, problem.work, problem.weights, problem.rows, 5, problem.rng)
+    weights, mean, square = problem.weights.astype(float), 0, 0
+    decayed = np.ones(weights.size)
+    for matrix in architecture.matrices(decayed):
+        matrix[-1] = 0
+    epochs = Adam(20, 0.05, "constant", weight_decay=0.2, betas=(0.9, 0.99)).epochs(problem)
+    for step, _ in enumerate(epochs, 1):
+        gradient = differences(lambda w: twin_loss(architecture, w, problem.rows), weights) / 20
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
+        move = mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+        weights = weights - 0.05 * (move + 0.2 * decayed * weights)
+        np.testing.assert_allclose(problem.weights, weights, atol=1e-5)
+    assert step == 5
