@@ -209,7 +209,7 @@ def test_missing_files_are_named(cli, small):
 
 
 def test_windows_line_ends_a_bom_empty_rows_and_gzip_change_nothing(tmp_path):
-    saved = b"\xef\xbb\xbf" + EXAMPLE.read_bytes().replace(b"\n", b"\r\n") + b",,,,,,,\r\n\r\n"
+    saved = b"\xef\xbb\xbf\r\n" + EXAMPLE.read_bytes().replace(b"\n", b"\r\n") + b",,,,,,,\r\n\r\n"
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(saved))
     assert read_table(tmp_path / "t.csv.gz").equals(read_table(EXAMPLE))
 
@@ -222,3 +222,19 @@ def test_predict_keeps_the_users_cells_and_lets_none_run_as_a_formula(cli, small
     lines = [line.split(",") for line in Path("results.csv").read_text().splitlines()]
     assert lines[0][:4] == ["'=id", "x", "predicted_y_given", "predicted_y"]
     assert [line[:3] for line in lines[1:]] == [["007", "-0.50", "old"], ["'=1+1", "1e-1", "'@x"]]
+
+
+def test_predict_replaces_only_its_own_output(cli, small):
+    cli(*small)
+    Path("mine.csv").write_text("keep")
+    for name, status in [("mine.csv", 2), ("out/predictions.csv", 2), ("new.csv", 0), ("new.csv", 0)]:
+        assert cli("predict", "out", "small.csv", "--out", name).returncode == status
+    assert Path("mine.csv").read_text() == "keep"
+    assert cli("predict", "out", "small.csv", "--out", "mine.csv", "--overwrite").returncode == 0
+
+
+def test_evaluate_reads_the_classes_that_fit_wrote(cli, small):
+    read_csv(Path("small.csv")).assign(y=np.resize(["+/-", "-cold", "=hot"], 30)).to_csv("small.csv", index=False)
+    cli(*small)
+    assert set(read_csv(Path("out/predictions.csv")).y) == {"+/-", "'-cold", "'=hot"}
+    assert cli("evaluate", "out", "out/predictions.csv").stdout == cli("evaluate", "out", "small.csv").stdout != ""

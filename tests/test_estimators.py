@@ -1,6 +1,7 @@
 """The estimators as scikit-learn and data frames meet them."""
 
 import pickle
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -94,7 +95,8 @@ def test_with_nothing_to_learn_from_it_gives_the_mean(kind, rng):
 def test_rare_classes_keep_their_probabilities(kind, rng):
     y = np.repeat(list("abcd"), [100, 80, 3, 1])
     x = rng.normal(size=(len(y), 2)) + 4 * (y == "b")[:, None]
-    model = kind().fit(x, y)
+    with pytest.warns(NetwrightWarning, match="'c', 'd'.*too small to score"):
+        model = kind().fit(x, y)
     assert model.predict_proba(x).shape == (len(y), 4)
     np.testing.assert_allclose(model.predict_proba(x).sum(axis=1), 1)
     assert model.score(x, y) > 0.95
@@ -112,3 +114,44 @@ def test_grid_search_and_pickle(mixed):
     search.fit(*mixed)
     assert search.best_params_ == {"hidden": (8,)}
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(search)).predict(mixed[0]), search.predict(mixed[0]))
+
+
+def test_names_that_look_like_positions_are_still_names(rng):
+    x = rng.normal(size=(60, 2))
+    model = NetRegressor(()).fit(pd.DataFrame(x, columns=["x1", "x0"]), x[:, 0])
+    assert model.score(x, x[:, 0]) > 0.999
+    assert NetRegressor(()).fit(pd.DataFrame(x), x[:, 0]).score(pd.DataFrame(x)[[1, 0]], x[:, 0]) > 0.999
+    with pytest.raises(InputError, match="no column 'x10'"):
+        NetRegressor(()).fit(pd.DataFrame(x, columns=[10, 20]), x[:, 0]).predict(pd.DataFrame(x, columns=[20, 30]))
+
+
+def test_dates_and_flags_in_any_spelling(rng):
+    x = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=60), "on": rng.random(60) < 0.5})
+    y = np.arange(60) + 30 * x.on
+    model = NetRegressor(()).fit(x.assign(day=x.day.dt.date), y)
+    assert model.score(x.astype({"on": int}), y) > 0.999
+
+
+@pytest.mark.parametrize(
+    ("cells", "refused"),
+    [
+        (["0.5", "1", "2", "10"] * 15 + ["<0.01"], True),
+        ([*map(str, range(25)), *["<0.3"] * 36], True),
+        (["2", "3", "4", "5more"] * 15 + ["2"], False),
+    ],
+)
+def test_stray_text_does_not_turn_measurements_into_categories(cells, refused):
+    with pytest.raises(InputError, match="should hold numbers") if refused else nullcontext():
+        assert NetRegressor(()).fit(pd.DataFrame({"dose": cells}), np.arange(61)).model_.schema.columns[0].levels
+
+
+def test_score_matches_targets_by_name_and_skips_gaps(mixed):
+    x, y = mixed
+    targets = pd.DataFrame({"a": y, "b": 100 * y})
+    model = NetRegressor().fit(x, targets)
+    assert model.score(x, targets[["b", "a"]].mask(targets.a > 2)) > 0.99
+
+
+def test_classes_that_differ_only_in_padding_are_refused(rng):
+    with pytest.raises(InputError, match="'p ' both with and without"):
+        NetClassifier().fit(rng.normal(size=(30, 1)), ["p", "p ", "n"] * 10)

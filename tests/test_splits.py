@@ -23,3 +23,8 @@ def test_each_part_gets_its_share_of_each_class(rng):
     data = NetClassifier().dataset(y[:, None], y)
     for _, held in [*folds(data, 5, rng), hold_out(data, 0.2, rng)]:
         assert np.bincount(y[held]).tolist() == [14, 4, 2]
+
+
+def test_long_group_numbers_stay_apart():
+    data = NetRegressor().dataset(np.eye(20), np.arange(20), groups=np.arange(20) + 202401011200000000)
+    assert np.unique(data.groups).size == 20

@@ -74,8 +74,8 @@ def test_lm_memory_does_not_grow_with_a_jacobian(rng):
 @pytest.mark.parametrize("estimator", [NetRegressor(), AutoRegressor()], ids=repr)
 def test_text_that_is_unique_in_each_row_is_left_out_with_the_reason(estimator, mixed):
     x, y = mixed
-    model = clone(estimator).fit(x.assign(sample=[f"S-{i}" for i in range(len(x))]), y)
-    assert any("'sample'" in note.decision and "identifier" in note.reason for note in model.notes_)
+    with pytest.warns(NetwrightWarning, match="Left out 'sample'.*identifier"):
+        model = clone(estimator).fit(x.assign(sample=[f"S-{i}" for i in range(len(x))]), y)
     np.testing.assert_array_equal(model.predict(x), clone(estimator).fit(x, y).predict(x))
 
 
@@ -93,10 +93,11 @@ def test_singular_problems_end_finite(trainer, validation, slope, rng):
 
 @pytest.mark.parametrize("kind", [NetRegressor, NetClassifier])
 @pytest.mark.parametrize("activation", ["tanh", "relu"])
-def test_divergence_is_named_with_a_remedy(kind, activation, friedman):
+@pytest.mark.parametrize("rate", [1e3, 1e6])
+def test_divergence_is_named_with_a_remedy(kind, activation, rate, friedman):
     x, y = friedman
     with pytest.raises(DivergedError, match=r"diverged.*Lower the learning rate"):
-        kind(activation=activation, learning_rate=1e6).fit(x, y > 14)
+        kind(activation=activation, learning_rate=rate).fit(x, y > 14)
 
 
 def test_an_infinite_cell_is_named(mixed):

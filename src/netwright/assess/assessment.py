@@ -1,7 +1,7 @@
 """Scores a way of making models, preparation included, on rows that played no part in any of its choices."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from netwright.engine.blas import one_blas_thread
 from netwright.errors import InputError
 from netwright.model.model import Model, Prediction
 from netwright.tables.dataset import Dataset
+from netwright.tables.schema import with_settled_kinds
 
 Procedure = Callable[[Dataset, Control], Model]
 
@@ -45,6 +46,10 @@ def outer_splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
         raise InputError(
             f"{len(data)} rows are too few to train on some and test on others. Give at least {FEWEST_ROWS}."
         )
+    if data.groups is not None and (count := np.unique(data.groups).size) < 3:
+        raise InputError(
+            f"Training, validation and test need a group each, but there are only {count}. Give more groups."
+        )
     return folds(data, 5, rng) if len(data) <= CROSS_VALIDATE_UP_TO else [hold_out(data, 0.2, rng)]
 
 
@@ -52,6 +57,7 @@ def assess_procedure(
     procedure: Procedure, data: Dataset, splits: list[Split], rng: np.random.Generator, control: Control
 ) -> Assessment | None:
     """None if interrupted: a score from part of the training would not describe the model."""
+    data = replace(data, table=with_settled_kinds(data.table))
     predictions, baselines = [], []
     for fold, (training_rows, test_rows) in enumerate(splits):
         training, test = data.take(training_rows), data.table.take(test_rows)

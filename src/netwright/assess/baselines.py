@@ -29,7 +29,8 @@ def baseline_predictions(training: Dataset, test: Table, rng: np.random.Generato
 def _mean(data: Dataset, count: int) -> Doubles:
     if data.target.classes is None:
         return np.tile(np.average(data.y, axis=0, weights=data.weights), (count, 1))
-    return np.tile(np.bincount(data.y, data.weights, len(data.target.classes)) / data.weights.sum(), (count, 1))
+    counts = np.bincount(data.y, data.weights, len(data.target.classes)) + 0.5  # no class is impossible
+    return np.tile(counts / counts.sum(), (count, 1))
 
 
 def _linear(data: Dataset, known: Doubles, asked: Doubles, rng: np.random.Generator) -> Doubles:
@@ -57,5 +58,5 @@ def _logistic(data: Dataset, known: Doubles, asked: Doubles, weakness: float) ->
             action="ignore"
         ):  # of slow convergence or many classes; neither is the user's concern
             model = LogisticRegression(C=weakness, max_iter=300).fit(known, data.y, data.weights)
-        probabilities[:, model.classes_] = model.predict_proba(asked)
+        probabilities[:, model.classes_] = model.predict_proba(asked) * probabilities[0, model.classes_].sum()
     return probabilities

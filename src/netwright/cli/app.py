@@ -72,11 +72,14 @@ def predict(
     model: ModelFolder,
     table: TableFile,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file instead of printing.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace FILE even if predict did not write it.")
+    ] = False,
 ) -> None:
     """Print a table as CSV, with the model's predictions added."""
     from netwright.cli.apply import run_predict
 
-    run_predict(model, table, out)
+    run_predict(model, table, out, overwrite)
 
 
 @app.command()

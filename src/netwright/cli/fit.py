@@ -50,7 +50,10 @@ def run_fit(path: Path, roles: Roles, folder: Path, overwrite: bool, options: di
                     folder = _spare_folder(folder)
                     say("Interrupted, so the earlier result stays as it was.")
                 files = {MODEL_NAME: [model_bytes(model)], PREDICTIONS_NAME: _predictions(cells, assessment)}
-                summary = _summary(data, model, assessment) | {"files": [*files, SUMMARY_NAME]}
+                summary = _summary(data, model, assessment) | {
+                    "columns": asdict(roles),
+                    "files": [*files, SUMMARY_NAME],
+                }
                 files[SUMMARY_NAME] = [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]
                 write_files({folder / name: pieces for name, pieces in files.items()})
     print(verdict(data, model, assessment))

@@ -17,7 +17,7 @@ from netwright.model.steps import Combine
 from netwright.notes import Note
 from netwright.prepare.inputs import InputCoder, mean_and_deviation
 from netwright.prepare.targets import code_targets
-from netwright.tables.dataset import Dataset, check_learnable
+from netwright.tables.dataset import Dataset, check_learnable, rare_class_notes
 from netwright.tables.schema import learn_schema
 from netwright.train.adam import Adam
 from netwright.train.levenberg import LevenbergMarquardt
@@ -35,6 +35,7 @@ class Family:
 def design_committee(data: Dataset, n_jobs: int, rng: np.random.Generator, control: Control) -> Model:
     check_learnable(data)
     schema, notes = learn_schema(data.table)
+    notes += rare_class_notes(data)
     raw = schema.encode(data.table)
     inputs, targets = InputCoder(schema, raw).robust(), code_targets(data)
     rows, splits = engine_rows(inputs, raw, targets, data.weights), folds(data, 5, rng)

@@ -17,7 +17,7 @@ from netwright.model.program import Program
 from netwright.notes import Note
 from netwright.prepare.inputs import InputCoder
 from netwright.prepare.targets import code_targets
-from netwright.tables.dataset import Dataset, check_learnable
+from netwright.tables.dataset import Dataset, check_learnable, rare_class_notes
 from netwright.tables.schema import learn_schema
 from netwright.train.adam import Adam
 from netwright.train.levenberg import LevenbergMarquardt, refuse_if_too_large
@@ -50,6 +50,7 @@ class NetworkChoices:
 def fit_network(data: Dataset, choices: NetworkChoices, rng: np.random.Generator, control: Control) -> Model:
     check_learnable(data)
     schema, notes = learn_schema(data.table)
+    notes += rare_class_notes(data)
     raw = schema.encode(data.table)
     inputs, targets = InputCoder(schema, raw).standard(), code_targets(data)
     architecture = architecture_for(inputs.width, choices.hidden, choices.activation, targets)

@@ -95,6 +95,14 @@ class Regressor(RegressorMixin, Estimator):
         """A value for each row, in the target's units; with several targets, a column for each."""
         return self._shaped(self._predict(X).values)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² on the rows that have a target. Several targets are matched by name, and their scores averaged."""
+        names, data = self._fitted().target.names, self.dataset(X, y, sample_weight)
+        order = (
+            [data.target.names.index(name) for name in names] if set(names) == set(data.target.names) else slice(None)
+        )
+        return super().score(data.table, data.y[:, order], data.weights)
+
     @staticmethod
     def _shaped(values: Doubles) -> Doubles:
         return values[:, 0] if values.shape[1] == 1 else values
@@ -121,6 +129,11 @@ class Classifier(ClassifierMixin, Estimator):
     def predict_proba(self, X: Any) -> Doubles:
         """Each row's probability of each class, in the order of `classes_`."""
         return self._predict(X).values
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy on the rows that have a class."""
+        data = self.dataset(X, y, sample_weight)
+        return super().score(data.table, np.array(data.target.classes)[data.y], data.weights)
 
     def _read_target(self, y: Any) -> tuple[Target, Doubles]:
         labels = as_array(y)

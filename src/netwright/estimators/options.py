@@ -45,7 +45,7 @@ def layer_sizes(name: str, value: Any) -> tuple[int, ...]:
 
 def workers(value: Any) -> int:
     if value is not None and (not isinstance(value, Integral) or value == 0):
-        raise InputError(f"n_jobs must be a number of workers, or -1 for one on each core, not {value!r}.")
+        raise InputError(f"n_jobs (--jobs) must be a number of workers, or -1 for one on each core, not {value!r}.")
     return 1 if value is None else int(value)
 
 

@@ -33,7 +33,7 @@ def model_file(path: Path) -> Path:
 
 
 def save_model(model: Model, path: Path) -> None:
-    write_files({model_file(path): [model_bytes(model)]})
+    write_files({path: [model_bytes(model)]})
 
 
 def model_bytes(model: Model) -> bytes:

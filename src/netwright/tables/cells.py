@@ -11,6 +11,7 @@ from netwright.tables.table import Cells, Table
 
 # Among numbers these mean a gap. Among categories only an empty cell does, since "None" may be a real answer.
 _GAP_WORDS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"]
+_LIMIT_OR_ERROR = r"^\s*([<>≤≥]|#[A-Z])"  # <0.01, #DIV/0!
 
 UNKNOWN = -1.0  # the code of a category that training did not see
 
@@ -40,8 +41,12 @@ def holds_numbers(cells: Cells) -> bool:
     if isinstance(cells, np.ndarray):
         return True
     numbers, unreadable = parse_numbers(cells)
-    read = numbers[~np.isnan(numbers)]
-    return read.size > unreadable.sum() and np.unique(read).size > 10
+    read = numbers[np.isfinite(numbers)]
+    distinct, strays = np.unique(read), cells.filter(unreadable)
+    if distinct.size > max(10, strays.n_unique()) and read.size > 0.2 * len(strays):
+        return True
+    measured = bool((distinct % 1 > 0).any()) or strays.str.contains(_LIMIT_OR_ERROR).all()
+    return distinct.size > 2 and measured and len(strays) <= max(1, 0.02 * read.size)
 
 
 def read_numbers(table: Table, name: str) -> Doubles:
@@ -90,7 +95,8 @@ def category_codes(cells: Cells, levels: Sequence[str]) -> Doubles:
 
 
 def _loosely(spelling: str) -> float | str:
+    word = spelling.removeprefix("'").casefold()  # the apostrophe marks text in the files that we write
     try:
-        return float(spelling) if spelling.isascii() and "_" not in spelling else spelling.casefold()
+        return float(word) if word.isascii() and "_" not in word else word
     except ValueError:
-        return spelling.casefold()
+        return {"false": 0.0, "true": 1.0}.get(word, word)

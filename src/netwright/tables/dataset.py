@@ -54,11 +54,12 @@ def make_dataset(table: Table, target: Target, y: Doubles, weights: Any = None, 
     unknown = np.isnan(y).reshape(len(y), -1).any(axis=1)
     if unknown.all():
         raise InputError(f"No row has a value for {listed(target.names)}: it is empty or NaN throughout. Fill it in.")
-    if unknown.any():
-        rows = np.flatnonzero(unknown)
-        data = replace(
-            data, notes=(Note(f"Left out {counted(rows.size, 'row')}", f"no target in {table.where(rows)}", True),)
-        )
+    notes = [
+        Note(f"Left out {counted(rows.size, 'row')}", f"{lack} in {table.where(rows)}", warning)
+        for lacking, lack, warning in ((unknown, "no target", True), (data.weights == 0, "a weight of 0", False))
+        if (rows := np.flatnonzero(lacking)).size
+    ]
+    data = replace(data, notes=tuple(notes))
     if (kept := np.flatnonzero(~unknown & (data.weights > 0))).size < len(data):
         data = data.take(kept)
     if not len(data):
@@ -81,6 +82,18 @@ def check_learnable(data: Dataset) -> None:
         raise InputError(f"{listed(data.target.names)} has only one class. Give rows of at least two.")
 
 
+def rare_class_notes(data: Dataset) -> list[Note]:
+    if data.target.classes is None:
+        return []
+    counts = np.bincount(data.y, minlength=len(data.target.classes))
+    rare = [label for label, count in zip(data.target.classes, counts, strict=True) if count < 5]
+    return (
+        [Note(f"Kept the rare classes {listed(rare)}", "with under 5 rows they are too small to score", True)]
+        if rare
+        else []
+    )
+
+
 def numeric_targets(table: Table) -> tuple[Target, Doubles]:
     """Every column of the table, as targets."""
     return Target(tuple(table.names)), np.column_stack([read_numbers(table, name) for name in table.names])
@@ -101,6 +114,12 @@ def class_target(name: str, labels: np.ndarray) -> tuple[Target, Doubles]:
     values = tuple(label.item() if isinstance(label, np.generic) else label for label in classes.tolist())
     if not all(isinstance(label, Label) for label in values):
         raise InputError(f"Unknown label type in {name!r}. Give the classes as text or as whole numbers.")
+    if padded := [
+        label for label in values if isinstance(label, str) and label != label.strip() and label.strip() in values
+    ]:
+        raise InputError(
+            f"{name!r} has {listed(padded)} both with and without the spaces. Strip them from the classes."
+        )
     if len(values) > MAX_CLASSES:
         raise InputError(
             f"{name!r} has {len(values):,} classes, and the limit is {MAX_CLASSES:,}. "
@@ -139,7 +158,10 @@ def _weights(weights: Any, table: Table) -> Doubles:
 
 
 def _group_codes(groups: Any, table: Table) -> Indices:
-    text = read_text(column_of(groups, "groups", table).columns[0])
+    cells = column_of(groups, "groups", table).columns[0]
+    if (given := as_array(groups)).dtype.kind in "iu":  # long identifiers would merge as floats
+        return np.unique(given.ravel(), return_inverse=True)[1]
+    text = read_text(cells)
     if text.has_nulls():
         raise InputError(
             f"The group is missing in {table.where(text.is_null().arg_true().to_numpy())}. Give each row one."

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -18,6 +19,7 @@ from netwright.tables.cells import numbers_if_numeric
 from netwright.tables.table import Table
 
 _FORMULA_START = r"^\s*[=+\-@]|^[\t\r]"
+_ONLY_SIGNS = r"^[+\-/ ]+$"  # grades such as +/-, which compute nothing
 
 
 def read_table(path: str | os.PathLike[str]) -> pl.DataFrame:
@@ -34,8 +36,9 @@ def read_cells(path: Path) -> Table:
     """Every cell as the text that the file holds. Wholly empty rows are not rows."""
     try:
         content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
-        content.decode("utf-8")
-        frame = pl.read_csv(content, has_header=False, infer_schema=False)
+        text = content.decode("utf-8-sig")
+        blank_lines = re.match(r"(\r?\n)*", text)[0].count("\n")  # type: ignore[index]
+        frame = pl.read_csv(content, has_header=False, infer_schema=False, skip_lines=blank_lines)
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
@@ -43,11 +46,11 @@ def read_cells(path: Path) -> Table:
     except pl.exceptions.NoDataError as error:
         raise InputError(f"{path} is empty. Give a CSV file with a header and a row for each case.") from error
     except pl.exceptions.PolarsError as error:
-        _refuse_ragged_rows(path, content)
+        _refuse_ragged_rows(path, text)
         raise InputError(f"{path} is not a CSV file that can be read. Check its quotation marks.") from error
     if frame[:, -1].has_nulls():  # Polars pads a short row in silence
-        _refuse_ragged_rows(path, content)
-    lines = np.arange(1, len(frame) + 1)
+        _refuse_ragged_rows(path, text)
+    lines = np.arange(len(frame)) + blank_lines + 1
     if b'"' in content:
         breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series().to_numpy()
         lines[1:] += np.cumsum(breaks[:-1], dtype=np.int64)
@@ -61,14 +64,14 @@ def read_cells(path: Path) -> Table:
     return Table(names, body.filter(filled).get_columns(), lines[1:][filled.to_numpy()], "line")
 
 
-def _refuse_ragged_rows(path: Path, content: bytes) -> None:
-    reader = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+def _refuse_ragged_rows(path: Path, text: str) -> None:
+    reader = csv.reader(io.StringIO(text, newline=""))
     try:
-        width = len(next(reader))
+        width = len(next(filter(None, reader), []))
         for cells in reader:
             if len(cells) != width and any(cell.strip() for cell in cells):
                 raise InputError(
-                    f"Line {reader.line_num} of {path} has {len(cells)} cells, but the header on line 1 has {width}. "
+                    f"Line {reader.line_num} of {path} has {len(cells)} cells, but the header has {width}. "
                     "Separate the cells with commas, and put text that holds a comma in quotation marks."
                 )
     except csv.Error as error:
@@ -98,6 +101,6 @@ def _defused(series: pl.Series) -> pl.Series:
     """Text that a spreadsheet would take for a formula gets the apostrophe that marks it as text."""
     if series.dtype != pl.String:
         return series
-    text = series.str.strip_chars()
-    risky = series.str.contains(_FORMULA_START) & text.cast(pl.Float64, strict=False).is_null() & (text != "-")
+    is_number = series.str.strip_chars().cast(pl.Float64, strict=False).is_not_null()
+    risky = series.str.contains(_FORMULA_START) & ~is_number & ~series.str.contains(_ONLY_SIGNS)
     return ("'" + series).zip_with(risky.fill_null(False), series) if risky.any() else series

@@ -67,7 +67,7 @@ def _weights(table: Table, name: str | None) -> Doubles | None:
 def _guess_task(table: Table, targets: tuple[str, ...]) -> tuple[str, tuple[Note]]:
     task, reason = "regression", "numbers"
     if not all(holds_numbers(table[name]) for name in targets):
-        task, reason = "classification", "text"
+        task, reason = "classification", f"the text {listed(read_text(table[targets[0]]).drop_nulls().unique().sort())}"
     elif len(targets) == 1:
         values = np.unique(read_numbers(table, targets[0]))
         values = values[~np.isnan(values)]

@@ -1,6 +1,6 @@
 """What each column is. Training decides that once, and prediction never guesses again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from netwright.tables.cells import UNKNOWN, category_codes, holds_numbers, read_
 from netwright.tables.table import Table
 
 MAX_LEVELS = 100
+
+_UNIQUE_TEXT = "text that differs in nearly every row, like an identifier (if it should count, give it as numbers)"
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Schema:
         if self.named and table.named:
             table.require(wanted)
             return wanted
-        if set(self.names) == set(table.names) or (table.named and set(self.names) <= set(table.names)):
+        if table.named and set(self.names) <= set(table.names):
             return wanted
         if len(table.names) != len(self.names):
             raise InputError(
@@ -73,19 +75,27 @@ class Schema:
         return [by_position[name] for name in wanted]
 
 
+def with_settled_kinds(table: Table) -> Table:
+    """The table with its categories declared, so that no part of it is read differently from the whole."""
+    return replace(table, categorical=frozenset(name for name in table.names if not _is_number(table, name)))
+
+
+def _is_number(table: Table, name: str) -> bool:
+    return name not in table.categorical and holds_numbers(table[name])
+
+
 def learn_schema(table: Table) -> tuple[Schema, list[Note]]:
     """Decide each column's kind from the training rows, leaving out those that cannot help."""
     columns: list[Column] = []
     notes: list[Note] = []
     left_out: dict[str, list[str]] = {}
     for name in table.names:
-        is_number = name not in table.categorical and holds_numbers(table[name])
-        found = _number(table, name) if is_number else _category(table, name, notes)
+        found = _number(table, name) if _is_number(table, name) else _category(table, name, notes)
         if isinstance(found, Column):
             columns.append(found)
         else:
             left_out.setdefault(found, []).append(name)
-    notes += [Note(f"Left out {listed(names)}", reason) for reason, names in left_out.items()]
+    notes += [Note(f"Left out {listed(names)}", reason, reason == _UNIQUE_TEXT) for reason, names in left_out.items()]
     if categories := [column.name for column in columns if column.levels]:
         notes.append(Note(f"Read {listed(categories)} as categories", "the cells are not numbers"))
     return Schema(tuple(table.names), table.named, tuple(columns)), notes
@@ -116,7 +126,7 @@ def _category(table: Table, name: str, notes: list[Note]) -> Column | str:
     if len(counts) == 1 and filled == len(text):
         return "the same in every row"
     if len(counts) > max(10, 0.8 * filled):
-        return "text that differs in nearly every row, like an identifier"
+        return _UNIQUE_TEXT
     if len(counts) > MAX_LEVELS:
         reason = f"it has {counted(len(counts), 'level')}, and the rest count as an average one"
         notes.append(Note(f"Kept the {MAX_LEVELS} commonest levels of {name!r}", reason))

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -68,17 +69,20 @@ def as_table(data: Any, prefix: str = "x") -> Table:
     """A table from a data frame, or from anything that NumPy can make a matrix of."""
     if isinstance(data, Table):
         return data
+    if type(data) in (dict, pl.LazyFrame):
+        remedy = "pandas.DataFrame(X)" if isinstance(data, dict) else "X.collect()"
+        raise InputError(f"A {type(data).__name__} is not a table that can be read. Pass {remedy}.")
     if isinstance(data, np.ndarray) or not hasattr(data, "columns"):
         return _from_array(data, prefix)
     labels = list(data.columns)
-    names = [f"{prefix}{label}" if isinstance(label, Integral) else str(label) for label in labels]
+    names = [f"{prefix}{label}" if isinstance(label, Integral) else str(label).strip() for label in labels]
     if len(set(names)) < len(names):
         raise InputError(f"Several columns are named {listed({n for n in names if names.count(n) > 1})}. Rename them.")
     series = list(nw.from_native(data, eager_only=True).iter_columns())
     declared = frozenset(
         name for name, column in zip(names, series, strict=True) if column.dtype in (nw.Categorical, nw.Enum)
     )
-    named = not all(isinstance(label, Integral) for label in labels)
+    named = labels != list(range(len(labels)))
     return Table(names, [_series_cells(column) for column in series], np.arange(len(data)), "row", named, declared)
 
 
@@ -132,8 +136,12 @@ def _array_cells(values: np.ndarray) -> Cells:
     if values.dtype.kind in "mM":
         origin = np.datetime64(0, "us") if values.dtype.kind == "M" else np.timedelta64(0, "us")
         return (values - origin) / np.timedelta64(1, "D")
-    texts = [value if type(value) is str else None if is_gap(value) else str(value) for value in values.tolist()]
-    return pl.Series(texts, dtype=pl.String)
+    items = [value if type(value) is str else None if is_gap(value) else value for value in values.tolist()]
+    if isinstance(next((item for item in items if item is not None), None), date) and all(
+        isinstance(item, date | None) for item in items
+    ):
+        return _array_cells(np.array(items, "datetime64[us]"))
+    return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String)
 
 
 def is_gap(value: Any) -> bool:

@@ -14,7 +14,8 @@ from netwright.engine.network import Architecture, Rows, Workspace
 from netwright.engine.passes import summed_loss
 from netwright.errors import DivergedError
 
-_BLOWN_UP = 1000  # times the loss of an untrained network, which is about one for each output
+# Times the loss of an untrained network: in any epoch, and in the one that is kept.
+_BLOWN_UP, _ENDED_WORSE = 1000, 10
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ def train(
     work = architecture.workspace()
     problem = Problem(architecture, work, weights, training.only(training.chosen), max_epochs, rng)
     validation_weight = validation.total_weight if validation else 0.0
+    untrained = architecture.sizes[-1] if architecture.loss == "squared" else 1 + math.log(architecture.sizes[-1])
     losses: list[float] = []
     validation_losses: list[float] = []
     best_weights, best_loss, best_epoch, effective = weights.copy(), math.inf, 0, None
@@ -81,7 +83,7 @@ def train(
         for epoch in trainer.epochs(problem):
             if epoch is not None:
                 losses.append(epoch.loss)
-                if not epoch.loss < _BLOWN_UP * architecture.sizes[-1]:  # NaN too
+                if not epoch.loss < _BLOWN_UP * untrained:  # NaN too
                     raise _diverged(len(losses))
                 if validation:
                     validation_losses.append(summed_loss(work, weights, validation) / validation_weight)
@@ -99,13 +101,13 @@ def train(
                 break
     if not losses:
         best_weights[:] = weights  # part of an epoch is better than none
-    if not np.isfinite(best_weights).all():
+    if not np.isfinite(best_weights).all() or (len(losses) > 2 and losses[best_epoch - 1] > _ENDED_WORSE * untrained):
         raise _diverged(max(len(losses), 1))
     return Run(architecture, best_weights, losses, validation_losses, best_epoch, effective, stop or Stop.CONVERGED)
 
 
 def _diverged(epoch: int) -> DivergedError:
     return DivergedError(
-        f"Training diverged in epoch {epoch}: the error grew without bound. "
-        "Lower the learning rate, or leave it at its default."
+        f"Training diverged by epoch {epoch}: the error grew instead of falling. "
+        "Lower the learning rate, and the weight decay if you have set one."
     )
