@@ -18,7 +18,7 @@ from netwright.engine.network import (
     Rows,
     Workspace,
 )
-from netwright.engine.products import EVERY_ROW, NOTHING, OUT, gather, multiply, transpose
+from netwright.engine.products import EVERY_ROW, NOTHING, OUT, gather, multiply, multiply_by_column, transpose
 from netwright.engine.random import State, drop_out
 
 
@@ -38,17 +38,11 @@ def forward(work: Workspace, weights: Singles, inputs: Singles, block: Indices, 
         fan_in, fan_out = work.layers[layer, FAN_IN], work.layers[layer, FAN_OUT]
         matrix = weights[work.layers[layer, WEIGHTS_AT] :]
         below, values = work.values[work.layers[layer, INPUTS_AT] :], outputs_of(work, work.values, layer, count)
-        multiply(
-            values,
-            below,
-            matrix,
-            count,
-            fan_out,
-            fan_in,
-            False,
-            EVERY_ROW,
-            matrix[fan_in * fan_out :],
-        )
+        biases = matrix[fan_in * fan_out :]
+        if fan_out > 1:
+            multiply(values, below, matrix, count, fan_out, fan_in, False, EVERY_ROW, biases)
+        else:
+            multiply_by_column(values, below, matrix, biases[0], fan_in)
         if layer < last:
             slopes = outputs_of(work, work.slopes, layer, count)
             activate(work.layers[layer, ACTIVATION], values, slopes)
@@ -64,6 +58,14 @@ def score(work: Workspace, targets: Singles, row_weights: Singles, block: Indice
     entropy = work.layers[last, LOSS] == CROSS_ENTROPY
     outputs, slopes = outputs_of(work, work.values, last, count), outputs_of(work, work.slopes, last, count)
     deltas = outputs_of(work, work.deltas, last, count)
+    if width == 1 and activation == LINEAR:  # the commonest case, where the general loop is a tenth of a small step
+        squares = ZERO
+        for r in range(count):
+            row = np.uint64(block[r])
+            error = outputs[r] - targets[row, 0]
+            deltas[r], slopes[r] = row_weights[row] * error, ONE
+            squares += deltas[r] * error
+        return 0.5 * squares
     if entropy:
         for i in range(outputs.size):
             deltas[i] = outputs[i]  # the loss is taken from the logits, where it cannot overflow

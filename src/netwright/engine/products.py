@@ -1,14 +1,18 @@
 """Products and transposes of row-major float32 matrices, each given as a flat array and its sizes."""
 
+import numpy as np
+
 from netwright.arrays import Indices, Singles
 from netwright.engine.blas import PLAIN, TRANSPOSED, gemm
 from netwright.engine.jit import helper, inlined
 from netwright.engine.simd import (
+    ALWAYS_MASKED,
     LANES,
     TALLEST_NARROW,
     TALLEST_WIDE,
     WIDEST,
     copy_lanes,
+    dot,
     multiply_tile,
     transpose_tile,
 )
@@ -36,15 +40,16 @@ def multiply(
     start, start_stride = (row, 0) if onto == EVERY_ROW else (out, n)
     j = 0
     while j < n:
-        whole = (n - j) // LANES
-        width = WIDEST if whole >= WIDEST else min(whole, 2)
+        left = (n - j + LANES - 1) // LANES
+        width = min(left, WIDEST - 1 if left == WIDEST + 1 else WIDEST)  # a lone vector at the end would be slow
+        masked = ALWAYS_MASKED or n - j < width * LANES
         tallest = TALLEST_WIDE if width == WIDEST else TALLEST_NARROW
         i = 0
         while i < m:
             rows = min(m - i, tallest)
             height = tallest if rows > 4 else 4 if rows > 2 else rows
             multiply_tile(
-                16 * width + height,
+                128 * masked + 16 * width + height,
                 (out, i * n + j, n),
                 (start, i * start_stride + j, start_stride),
                 (a, i * a_stride, a_stride, a_step),
@@ -55,7 +60,14 @@ def multiply(
                 onto != NOTHING,
             )
             i += rows
-        j += max(width, 1) * LANES
+        j += width * LANES
+
+
+@helper
+def multiply_by_column(out: Singles, a: Singles, column: Singles, start: np.float32, k: int) -> None:
+    """out = start + a (out.size x k) · column. A tile would use one lane of each vector."""
+    for i in range(out.size):
+        out[i] = start + dot((a, i * k), (column, 0), k)
 
 
 @helper

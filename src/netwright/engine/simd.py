@@ -3,6 +3,7 @@
 The instructions are portable: the processor decides only how wide a vector is and how large a tile.
 """
 
+from itertools import product
 from typing import Any
 
 import numba
@@ -15,6 +16,7 @@ LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 # A tile's sums, one row of the right operand and one scalar must fit the 32 (or on older x86, 16) registers.
 WIDEST = 2 if "+sse2" in _FEATURES and LANES < 16 else 4
 TALLEST_WIDE, TALLEST_NARROW = 6, 8
+ALWAYS_MASKED = LANES == 16  # masks cost nothing there, so whole vectors need no tiles of their own
 
 _INDEX, _LANE = ir.IntType(64), ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -67,6 +69,11 @@ class _Vectors:
     def multiply_add(self, a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Value:
         return self._call(f"llvm.fmuladd.v{LANES}f32", _VECTOR, a, b, c)
 
+    def total(self, vector: ir.Value) -> ir.Value:
+        add_up = self._call(f"llvm.vector.reduce.fadd.v{LANES}f32", ir.FloatType(), ir.FloatType()(-0.0), vector)
+        add_up.fastmath.add("reassoc")
+        return add_up
+
 
 def _operands(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> list[Any]:
     """Integers as they are; each (array, offset, *strides) as (address, *strides)."""
@@ -79,47 +86,48 @@ def _operands(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) ->
     return operands
 
 
-def _emit_tile(builder: ir.IRBuilder, height: int, width: int, operands: list[Any]) -> None:
-    """One tile of `height` rows and `width` vectors. A width of 0 is part of one vector."""
+def _emit_tile(builder: ir.IRBuilder, height: int, width: int, masked: bool, operands: list[Any]) -> None:
+    """One tile of `height` rows and `width` vectors, of which the last may be `masked` to the columns that are left."""
     _, (out, stride), (start, start_stride), (a, a_stride, a_step), (b,), rows, columns, depth, has_start = operands
     emit = _Vectors(builder)
-    mask = None if width else emit.first_lanes(columns)
-    vectors = range(max(width, 1))
+    vectors = range(width)
+    last_mask = emit.first_lanes(builder.sub(columns, _INDEX((width - 1) * LANES))) if masked else None
+    masks = [*[None] * (width - 1), last_mask]
     sums = {(r, v): cgutils.alloca_once(builder, _VECTOR) for r in range(height) for v in vectors}
     for slot in sums.values():
         builder.store(_ZEROS, slot)
     with builder.if_then(has_start):
         for (r, v), slot in sums.items():
-            builder.store(emit.load(emit.row(start, r, rows, start_stride), v, mask), slot)
+            builder.store(emit.load(emit.row(start, r, rows, start_stride), v, masks[v]), slot)
     a_rows = [emit.row(a, r, rows, a_stride) for r in range(height)]
     with cgutils.for_range(builder, depth) as loop:
         b_row = builder.gep(b, [builder.mul(loop.index, stride)])
-        right = [emit.load(b_row, v, mask) for v in vectors]
+        right = [emit.load(b_row, v, masks[v]) for v in vectors]
         along = builder.mul(loop.index, a_step)
         for r, a_row in enumerate(a_rows):
             left = emit.spread(builder.load(builder.gep(a_row, [along])))
             for v in vectors:
                 builder.store(emit.multiply_add(left, right[v], builder.load(sums[r, v])), sums[r, v])
     for (r, v), slot in sums.items():
-        emit.store(builder.load(slot), emit.row(out, r, rows, stride), v, mask)
+        emit.store(builder.load(slot), emit.row(out, r, rows, stride), v, masks[v])
 
 
 @intrinsic
 def multiply_tile(
     typing: Any, shape: Any, out: Any, start: Any, a: Any, b: Any, rows: Any, columns: Any, depth: Any, has_start: Any
 ) -> Any:
-    """out = start + a·b on one tile, whose `shape` is 16 x its width in vectors + its height."""
+    """out = start + a·b on one tile, whose `shape` is 128 if masked + 16 x its width in vectors + its height."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
         operands = _operands(context, builder, signature, args)
         done = builder.append_basic_block()
         switch = builder.switch(operands[0], done)
-        for width in sorted({0, 1, 2, WIDEST}):
+        for masked, width in product({True, ALWAYS_MASKED}, range(1, WIDEST + 1)):
             for height in (1, 2, 4, TALLEST_WIDE if width == WIDEST else TALLEST_NARROW):
                 case = builder.append_basic_block()
-                switch.add_case(16 * width + height, case)
+                switch.add_case(128 * masked + 16 * width + height, case)
                 builder.position_at_end(case)
-                _emit_tile(builder, height, width, operands)
+                _emit_tile(builder, height, width, masked, operands)
                 builder.branch(done)
         builder.position_at_end(done)
 
@@ -141,6 +149,22 @@ def transpose_tile(typing: Any, out: Any, source: Any, rows: Any, columns: Any) 
             emit.store(tile[r], emit.row(out, r, columns, out_stride), 0, emit.first_lanes(rows))
 
     return types.void(out, source, types.int64, types.int64), generate
+
+
+@intrinsic
+def dot(typing: Any, a: Any, b: Any, count: Any) -> Any:
+    """The sum of `count` products."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        (a,), (b,), count = _operands(context, builder, signature, args)
+        emit, sums = _Vectors(builder), cgutils.alloca_once_value(builder, _ZEROS)
+        with cgutils.for_range_slice(builder, _INDEX(0), count, _INDEX(LANES)) as (done, _):
+            mask = emit.first_lanes(builder.sub(count, done))
+            left, right = (emit.load(builder.gep(operand, [done]), 0, mask) for operand in (a, b))
+            builder.store(emit.multiply_add(left, right, builder.load(sums)), sums)
+        return emit.total(builder.load(sums))
+
+    return types.float32(a, b, types.int64), generate
 
 
 @intrinsic
