@@ -65,7 +65,7 @@ def score(work: Workspace, targets: Singles, row_weights: Singles, block: Indice
             error = outputs[r] - targets[row, 0]
             deltas[r], slopes[r] = row_weights[row] * error, ONE
             squares += deltas[r] * error
-        return 0.5 * squares
+        return 0.5 * float(squares)
     if entropy:
         for i in range(outputs.size):
             deltas[i] = outputs[i]  # the loss is taken from the logits, where it cannot overflow
