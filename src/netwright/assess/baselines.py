@@ -20,7 +20,7 @@ _MANY_ROWS = 2_000
 def baseline_predictions(training: Dataset, test: Table, rng: np.random.Generator) -> dict[str, Doubles]:
     schema, _ = learn_schema(training.table)
     raw = schema.encode(training.table)
-    coding = InputCoder(schema, raw).standard()
+    coding = InputCoder(schema, raw).standard
     known, asked = evaluate(coding.node, raw), evaluate(coding.node, schema.encode(test))
     mean = _mean(training, len(asked))
     return {"mean": mean, "linear": _linear(training, known, asked, rng) if coding.width else mean}

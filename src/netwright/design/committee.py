@@ -7,7 +7,7 @@ from joblib import Parallel, delayed
 from scipy.optimize import nnls
 
 from netwright.control import Control
-from netwright.design.networks import architecture_for, engine_rows, network_steps
+from netwright.design.networks import architecture_for, coded, engine_rows, network_node
 from netwright.design.splits import Split, folds
 from netwright.engine.network import Architecture, Rows
 from netwright.engine.ready import load_kernels
@@ -37,15 +37,15 @@ def design_committee(data: Dataset, n_jobs: int, rng: np.random.Generator, contr
     schema, notes = learn_schema(data.table)
     notes += rare_class_notes(data)
     raw = schema.encode(data.table)
-    inputs, targets = InputCoder(schema, raw).robust(), code_targets(data)
-    rows, splits = engine_rows(inputs, raw, targets, data.weights), folds(data, 5, rng)
+    inputs, targets = InputCoder(schema, raw).robust, code_targets(data)
+    rows, splits = engine_rows(coded(inputs, raw), targets.values, data.weights), folds(data, 5, rng)
     width, outputs, batch = inputs.width, targets.values.shape[1], 32 if len(data) < 4_000 else 128
     epochs = int(np.clip(4_000 * batch // len(data), 40, 200))
-    wide = architecture_for(width, (64 if len(data) < 4_000 else 128,) * 3, "silu", targets)
+    wide = architecture_for(inputs, (64 if len(data) < 4_000 else 128,) * 3, "silu", targets)
     families = [Family(wide, Adam(batch, weight_decay=0.02), epochs, epochs)]
     units = int(min(320, len(data) / 2) // (width + 1 + outputs))
     for hidden in [(), (units,)] if units else [()]:
-        small = architecture_for(width, hidden, "tanh", targets)
+        small = architecture_for(inputs, hidden, "tanh", targets)
         if small.n_weights**2 * (len(data) * outputs + small.n_weights) < 2e9:
             families.append(Family(small, LevenbergMarquardt(True, inputs.origins if hidden else None), 150, 30))
     load_kernels()
@@ -53,7 +53,7 @@ def design_committee(data: Dataset, n_jobs: int, rng: np.random.Generator, contr
     tasks = (delayed(_train)(*job, rows, seed, control) for job, seed in zip(jobs, rng.spawn(len(jobs)), strict=True))
     members, held_out = [], np.zeros((len(families), len(data), len(data.target.classes or data.target.names)))
     for done, run in enumerate(Parallel(n_jobs, prefer="threads", return_as="generator")(tasks)):
-        members.append(inputs.node.then(*network_steps(run.architecture, run.weights), *targets.decoding))
+        members.append(network_node(inputs, run.architecture, run.weights).then(*targets.decoding))
         held = jobs[done][1].held_out
         held_out[done // len(splits), held] = evaluate(members[-1], raw[held])
         control.report((done + 1) / len(jobs), f"trained {done + 1} of {len(jobs)} networks")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from netwright.control import Control, Stop
-from netwright.design.networks import architecture_for, engine_rows, network_steps
+from netwright.design.networks import architecture_for, coded, engine_rows, network_node
 from netwright.design.splits import hold_out
 from netwright.engine.network import Architecture
 from netwright.engine.ready import load_kernels
@@ -21,7 +21,7 @@ from netwright.tables.dataset import Dataset, check_learnable, rare_class_notes
 from netwright.tables.schema import learn_schema
 from netwright.train.adam import Adam
 from netwright.train.levenberg import LevenbergMarquardt, refuse_if_too_large
-from netwright.train.loop import Trainer, train
+from netwright.train.loop import Epoch, Trainer, train
 
 # The options that only some trainers have.
 TRAINER_OPTIONS = {
@@ -52,10 +52,10 @@ def fit_network(data: Dataset, choices: NetworkChoices, rng: np.random.Generator
     schema, notes = learn_schema(data.table)
     notes += rare_class_notes(data)
     raw = schema.encode(data.table)
-    inputs, targets = InputCoder(schema, raw).standard(), code_targets(data)
-    architecture = architecture_for(inputs.width, choices.hidden, choices.activation, targets)
+    inputs, targets = InputCoder(schema, raw).standard, code_targets(data)
+    architecture = architecture_for(inputs, choices.hidden, choices.activation, targets)
     name = _trainer_name(choices, architecture, len(data), notes)
-    training, validation = engine_rows(inputs, raw, targets, data.weights), None
+    training, validation = engine_rows(coded(inputs, raw), targets.values, data.weights), None
     if choices.validation_fraction:
         split = hold_out(data, choices.validation_fraction, rng)
         training, validation = training.only(split.training), training.only(split.held_out)
@@ -70,9 +70,9 @@ def fit_network(data: Dataset, choices: NetworkChoices, rng: np.random.Generator
         trainer = LevenbergMarquardt(name == "bayes", inputs.origins if choices.options else None)
         max_epochs, patience = choices.max_epochs or 300, choices.patience or 30
 
-    def report(epoch: int, loss: float, validation_loss: float | None) -> None:
+    def report(number: int, epoch: Epoch, validation_loss: float | None) -> None:
         validated = "" if validation_loss is None else f", validation {validation_loss:.4g}"
-        control.report(epoch / max_epochs, f"epoch {epoch}: training loss {loss:.4g}{validated}")
+        control.report(number / max_epochs, f"epoch {number}: training loss {epoch.loss:.4g}{validated}")
 
     load_kernels()
     run = train(
@@ -98,7 +98,7 @@ def fit_network(data: Dataset, choices: NetworkChoices, rng: np.random.Generator
         "validation_loss_curve": run.validation_curve,
         "effective_parameters": run.effective_parameters,
     }
-    prediction = inputs.node.then(*network_steps(architecture, run.weights), *targets.decoding)
+    prediction = network_node(inputs, architecture, run.weights).then(*targets.decoding)
     return Model(schema, data.target, Program.of({"prediction": prediction}), (*data.notes, *notes), record)
 
 

@@ -38,16 +38,18 @@ class AdamState(NamedTuple):
 
 
 @helper
-def _scheduled_rate(plan: AdamPlan, step: int) -> float:
-    if plan.schedule == CONSTANT:
-        return plan.learning_rate
-    done = step / plan.total_steps
-    decay = 1 - done if plan.schedule == LINEAR_DECAY else 0.5 + 0.5 * np.cos(np.pi * done)
-    return plan.learning_rate * decay * min(1.0, (step + 1) / (WARM_UP * plan.total_steps))
+def step_sizes(plan: AdamPlan, step: int, fading1: float, fading2: float) -> tuple[float, float, float]:
+    """The scheduled rate; and the stride and epsilon that correct for the moments' start, given each βᵗ."""
+    rate, correction = plan.learning_rate, np.sqrt(1 - fading2)
+    if plan.schedule != CONSTANT:
+        done = step / plan.total_steps
+        decay = 1 - done if plan.schedule == LINEAR_DECAY else 0.5 + 0.5 * np.cos(np.pi * done)
+        rate *= decay * min(1.0, (step + 1) / (WARM_UP * plan.total_steps))
+    return rate, rate * correction / (1 - fading1), _EPSILON * correction
 
 
 @helper
-def _update(
+def adam_update(
     weights: Singles,
     state: AdamState,
     plan: AdamPlan,
@@ -84,14 +86,14 @@ def adam_steps(
         batch = Rows(rows.inputs, rows.targets, rows.weights, rows.chosen[first : first + plan.batch_size])
         total += sweep(work, weights, batch, state.gradient, weights[:0], plan.dropout, state.random)
         fading1, fading2 = fading1 * plan.beta1 + 1e-300, fading2 * plan.beta2 + 1e-300
-        rate, correction = _scheduled_rate(plan, first_step + step), np.sqrt(1 - fading2)
-        share, stride, epsilon = 1 / batch.chosen.size, rate * correction / (1 - fading1), _EPSILON * correction
+        rate, stride, epsilon = step_sizes(plan, first_step + step, fading1, fading2)
+        share = 1 / batch.chosen.size
         if plan.weight_decay == 0:
-            _update(weights, state, plan, 0, weights.size, share, stride, epsilon, 1.0)
+            adam_update(weights, state, plan, 0, weights.size, share, stride, epsilon, 1.0)
             continue
         for layer in range(len(work.layers)):
             start, fan_out = work.layers[layer, WEIGHTS_AT], work.layers[layer, FAN_OUT]
             biases = start + work.layers[layer, FAN_IN] * fan_out
-            _update(weights, state, plan, start, biases, share, stride, epsilon, 1 - rate * plan.weight_decay)
-            _update(weights, state, plan, biases, biases + fan_out, share, stride, epsilon, 1.0)
+            adam_update(weights, state, plan, start, biases, share, stride, epsilon, 1 - rate * plan.weight_decay)
+            adam_update(weights, state, plan, biases, biases + fan_out, share, stride, epsilon, 1.0)
     return total

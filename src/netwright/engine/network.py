@@ -16,6 +16,7 @@ SQUARED, CROSS_ENTROPY = range(len(LOSSES))
 # The columns of a workspace's table of layers.
 FAN_IN, FAN_OUT, ACTIVATION, WEIGHTS_AT, INPUTS_AT, OUTPUTS_AT, LOSS = range(7)
 
+CURVES_PER_INPUT = 4  # one vector register on every processor
 BLOCK_ROWS = 128  # rows pass through in blocks, so working memory stays in the cache and does not grow with the table
 
 
@@ -45,6 +46,8 @@ class Workspace(NamedTuple):
     transposed: Singles
     ones: Singles
     log_sums: Singles
+    curved: int
+    table_at: int
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,15 @@ class Architecture:
     """Layer sizes from inputs to outputs, an activation for each layer after the inputs, and the loss.
 
     The flat weight vector holds each layer in turn: a row for each input, then a row of biases.
+
+    The first inputs may have `knots`. Each of those reaches the first layer as several learned piecewise-linear curves,
+    which `sizes` counts. Their values at the knots follow the layers in the weight vector, as one table.
     """
 
     sizes: tuple[int, ...]
     activations: tuple[str, ...]
     loss: str = "squared"
+    knots: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.activations) != len(self.sizes) - 1 or "softmax" in self.activations[:-1]:
@@ -74,7 +81,11 @@ class Architecture:
 
     @property
     def n_weights(self) -> int:
-        return self.offsets[-1]
+        return self.offsets[-1] + CURVES_PER_INPUT * sum(self.knots)
+
+    def table(self, flat: NDArray) -> NDArray:
+        """A view of a flat vector, with a row for each knot."""
+        return flat[self.offsets[-1] :].reshape(-1, CURVES_PER_INPUT)
 
     def matrices(self, flat: NDArray) -> list[NDArray]:
         """Views of a flat vector, one (inputs + 1) x units matrix a layer."""
@@ -97,7 +108,8 @@ class Architecture:
         losses = [LOSSES.index(self.loss)] * len(codes)
         columns = [self.sizes[:-1], self.sizes[1:], codes, self.offsets[:-1], starts[:-2], starts[1:-1], losses]
         values, slopes, deltas = (aligned_zeros(starts[-1]) for _ in range(3))
-        largest = max((fan_in * fan_out for fan_in, fan_out in pairwise(self.sizes[1:])), default=0)
+        largest = max((fan_in * fan_out for fan_in, fan_out in pairwise(self.sizes[not self.knots :])), default=0)
         transposed = aligned_zeros(max(largest, 2 * max(self.sizes) * BLOCK_ROWS))
         ones, log_sums = np.ones(BLOCK_ROWS, np.float32), np.zeros(BLOCK_ROWS, np.float32)
-        return Workspace(np.column_stack(columns).astype(np.int64), values, slopes, deltas, transposed, ones, log_sums)
+        layers = np.column_stack(columns).astype(np.int64)
+        return Workspace(layers, values, slopes, deltas, transposed, ones, log_sums, len(self.knots), self.offsets[-1])

@@ -4,11 +4,13 @@ import numpy as np
 
 from netwright.arrays import Indices, Singles
 from netwright.engine.activations import LINEAR, ONE, SOFTMAX, ZERO, activate, softmax
+from netwright.engine.curves import add_curve_gradient, read_curves
 from netwright.engine.jit import helper, kernel, view
 from netwright.engine.network import (
     ACTIVATION,
     BLOCK_ROWS,
     CROSS_ENTROPY,
+    CURVES_PER_INPUT,
     FAN_IN,
     FAN_OUT,
     INPUTS_AT,
@@ -33,7 +35,10 @@ def outputs_of(work: Workspace, part: Singles, layer: int, count: int) -> Single
 def forward(work: Workspace, weights: Singles, inputs: Singles, block: Indices, dropout: float, state: State) -> None:
     """Run a block of rows up to the output layer's sums."""
     count, last = block.size, len(work.layers) - 1
-    gather(work.values, inputs, block)
+    if work.curved:
+        read_curves(work.values, weights[work.table_at :], inputs, block, work.curved)
+    else:
+        gather(work.values, inputs, block)
     for layer in range(last + 1):
         fan_in, fan_out = work.layers[layer, FAN_IN], work.layers[layer, FAN_OUT]
         matrix = weights[work.layers[layer, WEIGHTS_AT] :]
@@ -130,6 +135,19 @@ def _add_gradient(work: Workspace, gradient: Singles, count: int, onto: int) -> 
         multiply(out[fan_in * fan_out :], work.ones, deltas, 1, fan_out, count, False, onto, out)
 
 
+@helper
+def _add_table_gradient(work: Workspace, weights: Singles, gradient: Singles, rows: Rows, first: int) -> None:
+    block, table = rows.chosen[first : first + BLOCK_ROWS], gradient[work.table_at :]
+    curves, units = work.curved * CURVES_PER_INPUT, work.layers[0, FAN_OUT]
+    if not first:
+        for i in range(table.size):
+            table[i] = ZERO
+    transpose(work.transposed, weights, curves, units)
+    above = outputs_of(work, work.deltas, 0, block.size)
+    multiply(work.deltas, above, work.transposed, block.size, curves, units, False, NOTHING, weights)
+    add_curve_gradient(table, work.deltas, rows.inputs, block, work.curved)
+
+
 @kernel
 def sweep(
     work: Workspace, weights: Singles, rows: Rows, gradient: Singles, outputs: Singles, dropout: float, state: State
@@ -143,6 +161,8 @@ def sweep(
         if gradient.size:
             backward(work, weights, block.size)
             _add_gradient(work, gradient, block.size, OUT if first else NOTHING)
+            if work.curved:
+                _add_table_gradient(work, weights, gradient, rows, first)
         if outputs.size:
             found, out = outputs_of(work, work.values, last, block.size), outputs[first * work.layers[last, FAN_OUT] :]
             for i in range(found.size):

@@ -32,7 +32,7 @@ def multiply(
     if m > TALLEST_NARROW and n * max(k, m) >= BLAS_FROM:
         if onto == EVERY_ROW:
             for i in range(m):
-                _copy(out, i * n, row, 0, n)
+                copy(out, i * n, row, 0, n)
         form, a_stride = (TRANSPOSED, m) if a_transposed else (PLAIN, k)
         gemm((PLAIN, form, n, m, k, 1.0, b, n, a, a_stride, 0.0 if onto == NOTHING else 1.0, out, n))
         return
@@ -79,7 +79,7 @@ def transpose(out: Singles, source: Singles, m: int, n: int) -> None:
 
 
 @inlined
-def _copy(out: Singles, out_at: int, source: Singles, source_at: int, count: int) -> None:
+def copy(out: Singles, out_at: int, source: Singles, source_at: int, count: int) -> None:
     done = 0
     while done < count:
         copy_lanes((out, out_at + done), (source, source_at + done), count - done)
@@ -91,4 +91,4 @@ def gather(out: Singles, matrix: Singles, rows: Indices) -> None:
     """Copy the given rows of a two-dimensional matrix, one after another."""
     width = matrix.shape[1]
     for i in range(rows.size):
-        _copy(out, i * width, matrix, rows[i] * width, width)
+        copy(out, i * width, matrix, rows[i] * width, width)

@@ -5,9 +5,11 @@ from functools import cache
 import numpy as np
 
 from netwright.engine import curvature
+from netwright.engine.curves import Ramps
 from netwright.engine.descent import AdamPlan, AdamState, adam_steps
 from netwright.engine.network import Architecture, Rows
 from netwright.engine.passes import NO_STATE, summed_loss
+from netwright.engine.soap import SoapPlan, SoapState, set_weights, soap_steps
 
 
 @cache
@@ -18,7 +20,11 @@ def load_kernels() -> None:
     rows = Rows(cell, cell, cell[0], np.arange(1))
     summed_loss(work, weights, rows)
     state = AdamState(weights.copy(), weights.copy(), weights.copy(), NO_STATE.copy())
-    adam_steps(work, weights, rows, AdamPlan(1, 1, 0, 0.1, 0.9, 0.9, 0.0, 0.0), state, 0, 1)
+    plan, free, none = AdamPlan(1, 1, 0, 0.1, 0.9, 0.9, 0.0, 0.0), np.zeros(3, np.float32), np.zeros(1, np.int64)
+    adam_steps(work, weights, rows, plan, state, 0, 1)
+    ramps, unused = Ramps(none, free, free, free), SoapState(state, free, free, none, free, free, free, free)
+    set_weights(work, weights, free, ramps)
+    soap_steps(work, weights, rows, ramps, SoapPlan(plan, 0.0, 0.0, 0.0), unused, 0, 0)
     curvature.fill_jacobian(work, weights, rows, np.zeros((2, 2), np.float32), 0, 0.0, NO_STATE)
     for dtype in (np.float32, np.float64):
         matrix, factor = np.ones((2, 1, 1), dtype)

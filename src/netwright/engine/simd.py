@@ -34,11 +34,11 @@ class _Vectors:
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, name), args)
 
     def shuffle(self, first: ir.Value, second: ir.Value, lanes: list[int]) -> ir.Value:
-        return self.builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_LANE, LANES), lanes))
+        return self.builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_LANE, len(lanes)), lanes))
 
-    def spread(self, scalar: ir.Value) -> ir.Value:
-        empty = ir.Constant(ir.VectorType(scalar.type, LANES), None)
-        return self.shuffle(self.builder.insert_element(empty, scalar, _LANE(0)), empty, [0] * LANES)
+    def spread(self, scalar: ir.Value, count: int = LANES) -> ir.Value:
+        empty = ir.Constant(ir.VectorType(scalar.type, count), None)
+        return self.shuffle(self.builder.insert_element(empty, scalar, _LANE(0)), empty, [0] * count)
 
     def first_lanes(self, count: ir.Value) -> ir.Value:
         lanes = ir.Constant(ir.VectorType(_LANE, LANES), list(range(LANES)))
@@ -178,3 +178,21 @@ def copy_lanes(typing: Any, out: Any, source: Any, count: Any) -> Any:
         emit.store(emit.load(source, 0, mask), out, 0, mask)
 
     return types.void(out, source, types.int64), generate
+
+
+@intrinsic
+def mix_four(typing: Any, out: Any, a: Any, a_share: Any, b: Any, b_share: Any) -> Any:
+    """out = a_share·a + b_share·b, on four numbers."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+        (out,), (a,), a_share, (b,), b_share = _operands(context, builder, signature, args)
+        four = ir.VectorType(ir.FloatType(), 4)
+
+        def scaled(address: ir.Value, share: ir.Value) -> ir.Value:
+            values = builder.load(builder.bitcast(address, four.as_pointer()), align=4, typ=four)
+            return builder.fmul(values, _Vectors(builder).spread(share, 4), flags=("contract",))
+
+        mixed = builder.fadd(scaled(a, a_share), scaled(b, b_share), flags=("contract",))
+        builder.store(mixed, builder.bitcast(out, four.as_pointer()), align=4)
+
+    return types.void(out, a, types.float32, b, types.float32), generate

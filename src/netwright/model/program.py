@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from netwright.arrays import Doubles
-from netwright.model.steps import Affine, Step
+from netwright.model.steps import Join, Step, count_weights
 
 _CHUNK_ROWS = 512  # keeps each step's result in the cache
 
@@ -24,6 +24,13 @@ class Node:
         for step in steps:
             node = Node(step, (node,))
         return node
+
+
+RAW = Node()
+
+
+def joined(*parts: Node) -> Node:
+    return parts[0] if len(parts) == 1 else Node(Join(), parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +58,16 @@ class Program:
         places = {name: place(node) for name, node in outputs.items()}
         return cls(tuple(steps), tuple(sources), places)
 
+    def only(self, *names: str) -> "Program":
+        """The part that gives these outputs, of those that there are."""
+        nodes = [RAW]
+        for step, sources in zip(self.steps, self.sources, strict=True):
+            nodes.append(Node(step, tuple(nodes[source] for source in sources)))
+        return Program.of({name: nodes[self.outputs[name]] for name in names if name in self.outputs})
+
     @property
     def n_weights(self) -> int:
-        return sum(step.weights.size + step.bias.size for step in self.steps if isinstance(step, Affine))
+        return sum(map(count_weights, self.steps))
 
     @cached_property
     def _last_reader(self) -> dict[int, int]:
@@ -75,6 +89,10 @@ class Program:
                     results[name] = np.empty((len(raw), values[place].shape[1]), dtype)
                 results[name][first : first + _CHUNK_ROWS] = values[place]
         return results
+
+
+def weights_in(*nodes: Node) -> int:
+    return Program.of({str(place): node for place, node in enumerate(nodes)}).n_weights
 
 
 def evaluate(node: Node, raw: Doubles, dtype: DTypeLike = np.float64) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,6 +32,8 @@ FUNCTIONS: dict[str, Callable[[Doubles], Doubles]] = {
     "silu": lambda x: x * _logistic(x),
     "softmax": _softmax,
     "soft_clip": _soft_clip,
+    "exp": lambda x: np.exp(np.minimum(x, 700.0)),
+    "log": lambda x: np.log(np.maximum(x, 1e-300)),
 }
 
 
@@ -66,6 +69,61 @@ class Lookup:
     def __call__(self, x: Doubles) -> Doubles:
         codes = x[:, self.column]
         return self.table[np.where(np.isnan(codes), -2, codes).astype(np.int64)]
+
+
+@dataclass(frozen=True, eq=False)
+class Locate:
+    """For some columns, the value's position among that column's knots: 3.25 is a quarter of the way from knot 3 to 4.
+
+    The knots are numbered through all the columns. Column i has those from `starts[i]` up to `starts[i + 1]`, and a
+    value beyond them stays at the nearest.
+    """
+
+    columns: Indices
+    starts: Indices
+    knots: Doubles
+
+    def __call__(self, x: Doubles) -> Doubles:
+        positions, numbers = np.empty((len(x), self.columns.size)), np.arange(float(self.knots.size))
+        for place, (start, end) in enumerate(pairwise(self.starts.tolist())):
+            positions[:, place] = np.interp(x[:, self.columns[place]], self.knots[start:end], numbers[start:end])
+        return positions
+
+
+@dataclass(frozen=True, eq=False)
+class Interpolate:
+    """For each column, the table's row at that position, or the straight line between two rows."""
+
+    table: Doubles
+
+    def __call__(self, positions: Doubles) -> Doubles:
+        below = np.minimum(positions.astype(np.int64), len(self.table) - 2)
+        values, rises = self.table.take(below, axis=0), np.diff(self.table, axis=0).take(below, axis=0)
+        rises *= (positions - below)[:, :, None]
+        values += rises
+        return values.reshape(len(positions), positions.shape[1] * self.table.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Each column held within its bounds, which may be infinite."""
+
+    low: Doubles
+    high: Doubles
+
+    def __call__(self, x: Doubles) -> Doubles:
+        return np.minimum(np.maximum(x, self.low), self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class Outside:
+    """One column: 1 if any value in the row is beyond its bounds, otherwise 0. A gap is within them."""
+
+    low: Doubles
+    high: Doubles
+
+    def __call__(self, x: Doubles) -> Doubles:
+        return ((x < self.low) | (x > self.high)).any(axis=1)[:, None].astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +180,19 @@ class Combine:
         return np.asarray(sum(weight * part for weight, part in zip(self.weights, parts, strict=True)))
 
 
-Step = Fill | Gaps | Lookup | Scale | Affine | Function | Join | Combine
+Step = Fill | Gaps | Lookup | Locate | Interpolate | Clip | Outside | Scale | Affine | Function | Join | Combine
+
+
+def count_weights(step: Step) -> int:
+    """The weights, biases and knots that a step holds."""
+    match step:
+        case Affine(weights, bias):
+            return weights.size + bias.size
+        case Interpolate(table):
+            return table.size
+        case Locate(knots=knots):
+            return knots.size
+    return 0
 
 
 def scale(

@@ -7,7 +7,11 @@ from netwright.engine.descent import SCHEDULES, AdamPlan, AdamState, adam_steps
 from netwright.engine.random import new_state
 from netwright.train.loop import Epoch, Epochs, Problem
 
-_PRODUCTS_BETWEEN_PAUSES = 5e8  # a few hundredths of a second
+_PRODUCTS_BETWEEN_PAUSES = 2e8  # about a hundredth of a second
+
+
+def steps_between_pauses(batch_size: int, n_weights: int) -> int:
+    return max(1, int(_PRODUCTS_BETWEEN_PAUSES / ((batch_size + 8) * (n_weights + 1000))))
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Adam:
         )
         gradient, mean, mean_square = (aligned_zeros(weights.size) for _ in range(3))
         state = AdamState(gradient, mean, mean_square, new_state(problem.rng))
-        stretch = max(1, int(_PRODUCTS_BETWEEN_PAUSES / ((batch_size + 8) * weights.size)))
+        stretch = steps_between_pauses(batch_size, weights.size)
         total_weight = rows.total_weight
         for start in range(0, plan.total_steps, batches):
             loss = 0.0

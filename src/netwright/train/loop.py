@@ -68,9 +68,13 @@ def train(
     patience: int,
     rng: np.random.Generator,
     control: Control,
-    on_epoch: Callable[[int, float, float | None], None] | None = None,
+    stop_after: int | None = None,
+    on_epoch: Callable[[int, Epoch, float | None], None] | None = None,
 ) -> Run:
-    """Train from `weights`. The result has the weights of the best validation loss, or without validation the last."""
+    """Train from `weights`. The result has the weights of the best validation loss, or without validation the last.
+
+    `stop_after` ends it at that epoch of a schedule that is planned for `max_epochs`.
+    """
     work = architecture.workspace()
     problem = Problem(architecture, work, weights, training.only(training.chosen), max_epochs, rng)
     validation_weight = validation.total_weight if validation else 0.0
@@ -92,8 +96,8 @@ def train(
                     best_loss = validation_losses[-1] if validation else epoch.loss
                     best_epoch, effective = len(losses), epoch.effective_parameters
                 if on_epoch:
-                    on_epoch(len(losses), epoch.loss, validation_losses[-1] if validation else None)
-                if len(losses) >= max_epochs:
+                    on_epoch(len(losses), epoch, validation_losses[-1] if validation else None)
+                if len(losses) >= (stop_after or max_epochs):
                     stop = Stop.MAX_EPOCHS
                 elif len(losses) - best_epoch >= patience:
                     stop = Stop.VALIDATION

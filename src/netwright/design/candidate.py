@@ -1,0 +1,110 @@
+"""A kind of network that a search may try, and the task of training one."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from netwright.arrays import Singles
+from netwright.control import Control, Stop
+from netwright.design.networks import network_node
+from netwright.engine.network import Architecture, Rows
+from netwright.engine.passes import network_outputs
+from netwright.errors import DivergedError
+from netwright.model.program import Node
+from netwright.prepare.inputs import Coding
+from netwright.prepare.targets import TargetCoding
+from netwright.train.loop import Epoch, Trainer, train
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """`checkpoints` are the epochs at which training might best stop. Of the `restarts`, the closest fit is kept."""
+
+    name: str
+    inputs: Coding
+    targets: TargetCoding
+    architecture: Architecture
+    trainer: Trainer
+    checkpoints: tuple[int, ...]
+    patience: int
+    restarts: int = 1
+
+    @property
+    def n_weights(self) -> int:
+        return self.architecture.n_weights + sum(self.architecture.knots)
+
+    def node(self, weights: Singles) -> Node:
+        return network_node(self.inputs, self.architecture, weights).then(*self.targets.decoding)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    weights: Singles
+    outputs: Singles | None  # on the held-out rows
+    effective_parameters: float | None
+
+
+@dataclass
+class History:
+    """One network at each of its candidate's checkpoints. If training ended early, the last one stands for the rest."""
+
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+    training_loss: float = np.inf
+    cut_short: bool = False
+
+    def at(self, checkpoint: int) -> Checkpoint:
+        return self.checkpoints[min(checkpoint, len(self.checkpoints) - 1)]
+
+
+def train_candidate(
+    candidate: Candidate, training: Rows, held: Rows | None, last: int, rng: np.random.Generator, control: Control
+) -> History | None:
+    """Train up to the checkpoint numbered `last`. None if every start diverged."""
+    best: History | None = None
+    for _ in range(candidate.restarts):
+        try:
+            history = _train_once(candidate, training, held, last, rng, control)
+        except DivergedError:
+            continue
+        if best is None or (history.training_loss < best.training_loss and not history.cut_short):
+            best = history
+        if history.cut_short:
+            break
+    return best
+
+
+def _train_once(
+    candidate: Candidate, training: Rows, held: Rows | None, last: int, rng: np.random.Generator, control: Control
+) -> History:
+    architecture, history = candidate.architecture, History()
+    weights, work = architecture.initial_weights(rng, output_spread=0.02), architecture.workspace()
+    architecture.matrices(weights)[-1][-1] = candidate.targets.first_sums
+    effective: float | None = None
+
+    def keep() -> None:
+        outputs = network_outputs(work, weights, held) if held else None
+        history.checkpoints.append(Checkpoint(weights.copy(), outputs, effective))
+
+    def on_epoch(number: int, epoch: Epoch, _: float | None) -> None:
+        nonlocal effective
+        history.training_loss, effective = epoch.loss, epoch.effective_parameters
+        if number in candidate.checkpoints:
+            keep()
+
+    run = train(
+        candidate.trainer,
+        architecture,
+        weights,
+        training,
+        held,
+        max_epochs=candidate.checkpoints[-1],
+        stop_after=candidate.checkpoints[last],
+        patience=candidate.patience if held else candidate.checkpoints[-1],
+        rng=rng,
+        control=control,
+        on_epoch=on_epoch,
+    )
+    if len(run.training_curve) not in candidate.checkpoints:
+        keep()
+    history.cut_short = run.stop in (Stop.TIME_LIMIT, Stop.INTERRUPTED)
+    return history

@@ -1,0 +1,127 @@
+"""What every search works with: the prepared rows, their shared folds, and the workers that train on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from netwright.arrays import Doubles, Indices, Singles
+from netwright.control import Control
+from netwright.design.candidate import Candidate, History, train_candidate
+from netwright.design.networks import coded, engine_rows
+from netwright.design.splits import Split
+from netwright.engine.network import Rows
+from netwright.prepare.inputs import Coding, InputCoder, mean_and_deviation
+from netwright.prepare.targets import TargetCoding, code_targets
+from netwright.tables.dataset import Dataset
+from netwright.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class Job:
+    """One network to train, up to the checkpoint numbered `last`."""
+
+    candidate: Candidate
+    training: Rows
+    held: Rows | None
+    last: int = -1
+
+
+@dataclass(eq=False)
+class Trial:
+    """A candidate on the first so many folds, stopped at the one checkpoint that is best over them all.
+
+    `predictions` and `losses` are for the held-out rows of those folds, in turn.
+    """
+
+    candidate: Candidate
+    folds: list[History] = field(default_factory=list)
+    checkpoint: int = 0
+    predictions: Doubles = field(init=False)
+    losses: Doubles = field(init=False)
+    loss: float = np.inf
+
+
+class Workbench:
+    def __init__(
+        self,
+        data: Dataset,
+        schema: Schema,
+        raw: Doubles,
+        splits: list[Split],
+        n_jobs: int,
+        rng: np.random.Generator,
+        control: Control,
+    ) -> None:
+        self.data, self.schema, self.raw, self.splits = data, schema, raw, splits
+        self.n_jobs, self.rng, self.control = n_jobs, rng, control
+        self.coder, self.targets = InputCoder(schema, raw), code_targets(data)
+        self.held = np.concatenate([split.held_out for split in splits])
+        if data.target.classes is None:
+            self.truth = data.y
+            self.units = np.array([mean_and_deviation(column, data.weights)[1] or 1 for column in data.y.T])
+        else:
+            self.truth, self.units = np.eye(len(data.target.classes), dtype=np.int8)[data.y], np.ones(1)
+        self._coded: dict[Coding, Singles] = {}
+
+    def with_columns(self, kept: Indices) -> "Workbench":
+        schema = replace(self.schema, columns=tuple(self.schema.columns[place] for place in kept))
+        return Workbench(self.data, schema, self.raw[:, kept], self.splits, self.n_jobs, self.rng, self.control)
+
+    def rows(self, inputs: Coding, targets: TargetCoding) -> Rows:
+        if inputs not in self._coded:
+            self._coded[inputs] = coded(inputs, self.raw)
+        return engine_rows(self._coded[inputs], targets.values, self.data.weights)
+
+    def errors(self, predictions: Doubles, rows: Indices | None = None) -> Doubles:
+        """In deviations of each target, or in probability; by default for the held-out rows in turn."""
+        return (predictions - self.truth[self.held[: len(predictions)] if rows is None else rows]) / self.units
+
+    def losses(self, predictions: Doubles) -> Doubles:
+        """Each held-out row's weighted squared error. For classes that is the Brier score, which no one row can rule."""
+        errors, weights = self.errors(predictions), self.data.weights[self.held[: len(predictions)]]
+        return np.einsum("ij,ij->i", errors, errors) * (weights / weights.mean())
+
+    def run(self, jobs: Sequence[Job], must_finish: bool = False) -> list[History | None]:
+        """Each job's result, or None if it diverged or a stop came first. Seeds do not depend on the workers."""
+        seeds = self.rng.spawn(len(jobs))
+        tasks = (
+            delayed(_work)(job, seed, self.control, must_finish and not place)
+            for place, (job, seed) in enumerate(zip(jobs, seeds, strict=True))
+        )
+        results = []
+        for result in Parallel(self.n_jobs, prefer="threads", return_as="generator", batch_size=1)(tasks):
+            results.append(result)
+            self.control.report(len(results) / len(jobs), f"trained {len(results)} of {len(jobs)} networks")
+        return results
+
+    def fold_job(self, candidate: Candidate, fold: int) -> Job:
+        rows, split = self.rows(candidate.inputs, candidate.targets), self.splits[fold]
+        return Job(candidate, rows.only(split.training), rows.only(split.held_out))
+
+    def advance(self, trials: Sequence[Trial], folds: int | None = None, must_finish: bool = False) -> None:
+        """Train each trial on the first so many folds, or on all. A stop may leave some with fewer."""
+        wanted = range(len(self.splits))[:folds]
+        pending = [(trial, fold) for fold in wanted for trial in trials if fold >= len(trial.folds)]
+        results = self.run([self.fold_job(trial.candidate, fold) for trial, fold in pending], must_finish)
+        for (trial, fold), history in zip(pending, results, strict=True):
+            if history and fold == len(trial.folds) and not (fold and history.cut_short):
+                trial.folds.append(history)
+        for trial in trials:
+            self.settle(trial)
+
+    def settle(self, trial: Trial) -> None:
+        trial.loss = np.inf
+        for checkpoint in range(max((len(history.checkpoints) for history in trial.folds), default=0)):
+            outputs = np.vstack([history.at(checkpoint).outputs for history in trial.folds])
+            predictions = trial.candidate.targets.decode(outputs)
+            losses = self.losses(predictions)
+            if (loss := float(losses.mean())) < trial.loss:
+                trial.checkpoint, trial.predictions, trial.losses, trial.loss = checkpoint, predictions, losses, loss
+
+
+def _work(job: Job, rng: np.random.Generator, control: Control, must_finish: bool) -> History | None:
+    if control.reason_to_stop() and not must_finish:
+        return None
+    return train_candidate(job.candidate, job.training, job.held, job.last, rng, control)

@@ -1,0 +1,67 @@
+"""Where the knots of each number's learned curves go."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netwright.arrays import Doubles
+from netwright.engine.curves import Ramps
+from netwright.model.program import Node
+from netwright.model.steps import FUNCTIONS, Locate
+from netwright.prepare.inputs import Coding, InputCoder, side_by_side
+
+_RAMP_GAIN, _RAMP_FLOOR = 1.0, 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class CurveCoding(Coding):
+    """The `positions` of some numbers among their knots, and then the `plain` inputs."""
+
+    positions: Node
+    plain: Coding
+    ramps: Ramps
+
+    @property
+    def knots(self) -> tuple[int, ...]:
+        return tuple(np.diff(self.ramps.starts).tolist())
+
+
+def curve_coding(coder: InputCoder, most_bins: int, total_bins: int) -> CurveCoding | None:
+    """None if no number has more than two values, or there are too many to give each a few bins."""
+    distinct = [values[np.diff(values, prepend=-np.inf) > 0] for values in coder.sorted_values]
+    varied = np.array([values.size > 2 for values in distinct], bool)
+    curved = np.flatnonzero(varied)
+    bins = min(most_bins, total_bins // max(curved.size, 1))
+    if not curved.size or bins < 3:
+        return None
+    knots = [_place_knots(coder.sorted_values[column], distinct[column], bins) for column in curved]
+    starts = np.cumsum([0, *map(len, knots)])
+    parts = [
+        _ramps(coder.sorted_values[column], own, coder.medians[column], coder.spreads[column])
+        for column, own in zip(curved, knots, strict=True)
+    ]
+    ramps = Ramps(starts, *np.hstack(parts).astype(np.float32))
+    positions = coder.filled.then(Locate(curved, starts, np.concatenate(knots)))
+    plain = side_by_side(coder.clipped(np.flatnonzero(~varied)), *coder.even_indicators)
+    whole = side_by_side(Coding(positions, coder.numbers[curved]), plain)
+    return CurveCoding(whole.node, whole.origins, positions, plain, ramps)
+
+
+def _place_knots(ordered: Doubles, distinct: Doubles, bins: int) -> Doubles:
+    """Half by the share of rows and half by that of distinct values, so a long thin tail gets its knots too."""
+    if distinct.size <= bins + 1:
+        return distinct
+    rows_below = np.searchsorted(ordered, distinct) + np.searchsorted(ordered, distinct, "right")
+    mass = rows_below / (2 * ordered.size) + np.arange(distinct.size) / distinct.size
+    return distinct[np.unique(np.searchsorted(mass, np.linspace(mass[0], mass[-1], bins + 1)))]
+
+
+def _ramps(ordered: Doubles, knots: Doubles, median: float, spread: float) -> Doubles:
+    """The rows `line`, `gain` and `mean` of one number's ramps."""
+    positions = np.interp(ordered, knots, np.arange(knots.size))
+    bins = np.minimum(positions.astype(np.int64), knots.size - 2)
+    within = positions - bins
+    beyond = ordered.size - np.cumsum(np.bincount(bins, minlength=knots.size - 1))
+    mean, square = ((beyond + np.bincount(bins, part, beyond.size)) / ordered.size for part in (within, within**2))
+    gain = _RAMP_GAIN / np.sqrt(square - mean**2 + _RAMP_FLOOR + 1e-6)
+    return np.array([FUNCTIONS["soft_clip"]((knots - median) / spread), [0, *gain], [0, *mean]])

@@ -1,0 +1,72 @@
+"""The trainer of the large networks in automatic design."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netwright.arrays import aligned_zeros
+from netwright.engine.curves import Ramps
+from netwright.engine.descent import LINEAR_DECAY, AdamPlan, AdamState
+from netwright.engine.network import CURVES_PER_INPUT
+from netwright.engine.random import new_state
+from netwright.engine.soap import SoapPlan, SoapState, set_weights, soap_steps
+from netwright.train.adam import steps_between_pauses
+from netwright.train.loop import Epoch, Epochs, Problem
+
+NO_RAMPS = Ramps(np.zeros(1, np.int64), *np.zeros((3, 0), np.float32))
+
+_LARGEST_BASIS = 131  # rotating a taller layer costs more than it gains
+
+
+@dataclass(frozen=True)
+class Soap:
+    """An epoch is an equal part of the steps. Until the last, the loop sees a moving average of the weights.
+
+    The average settles the noise of a high learning rate, so each epoch stands in for a shorter run.
+    """
+
+    steps: int
+    batch_size: int
+    learning_rate: float = 0.02
+    weight_decay: float = 0.02
+    first_decay: float = 0.02
+    gate_rate: float = 0.0
+    gate_decay: float = 0.0
+    dropout: float = 0.0
+    ramp_spread: float = 0.0
+    ramps: Ramps = NO_RAMPS
+
+    def epochs(self, problem: Problem) -> Epochs:
+        rows, work = problem.rows, problem.work
+        batch_size, steps = min(self.batch_size, rows.chosen.size), max(self.steps, problem.max_epochs)
+        rates = (self.learning_rate, 0.9, 0.98, self.weight_decay, self.dropout)
+        adam = AdamPlan(batch_size, steps, LINEAR_DECAY, *map(float, rates))
+        plan = SoapPlan(adam, float(self.gate_rate), float(self.gate_decay), float(self.first_decay))
+        state, weights = self._first_state(problem), aligned_zeros(problem.weights.size)
+        set_weights(work, weights, state.free, self.ramps)
+        stretch, done = steps_between_pauses(batch_size, weights.size), 0
+        batch_weight = rows.total_weight * batch_size / rows.chosen.size
+        for epoch in range(1, problem.max_epochs + 1):
+            start, end, loss = done, steps * epoch // problem.max_epochs, 0.0
+            while done < end:
+                if done > start:
+                    yield None
+                first, done = done, min(done + stretch, end)
+                loss += soap_steps(work, weights, rows, self.ramps, plan, state, first, done)
+                problem.weights[:] = state.average if done < steps else weights
+            yield Epoch(loss / (batch_weight * (end - start)))
+
+    def _first_state(self, problem: Problem) -> SoapState:
+        architecture, size = problem.architecture, problem.weights.size
+        free, gradient, mean, mean_square = (aligned_zeros(size + architecture.sizes[0]) for _ in range(4))
+        free[:size], free[size:] = problem.weights, 1
+        heights = architecture.table(free[:size])
+        heights[:] = problem.rng.standard_normal(heights.shape) * self.ramp_spread
+        heights[self.ramps.starts[:-1]] = problem.rng.standard_normal((len(architecture.knots), CURVES_PER_INPUT))
+        sides = [inputs + 1 if inputs < _LARGEST_BASIS else 0 for inputs in architecture.sizes[:-1]]
+        ends = np.cumsum(np.square(sides))
+        bases_at = np.where(sides, ends - np.square(sides), -1).astype(np.int64)
+        bases = np.concatenate([np.eye(side, dtype=np.float32).ravel() for side in sides])
+        spares = (aligned_zeros(max(size, max(sides) ** 2)) for _ in range(2))
+        adam = AdamState(gradient, mean, mean_square, new_state(problem.rng))
+        return SoapState(adam, free, aligned_zeros(size), bases_at, bases, np.zeros_like(bases), *spares)
