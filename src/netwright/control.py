@@ -1,5 +1,6 @@
 """What a running fit shares with whoever started it: progress one way, and a request to stop the other."""
 
+import math
 import signal
 import threading
 import time
@@ -34,16 +35,29 @@ class Control:
             return Stop.TIME_LIMIT
         return None
 
+    def time_left(self) -> float:
+        return math.inf if self.deadline is None else self.deadline - time.time()
+
+    @contextmanager
+    def within(self, share: float = 1.0, seconds: float | None = None) -> Iterator[None]:
+        """Give the enclosed work a share of the time that is left, and at most so many seconds."""
+        whole, allowed = self.deadline, min(share * self.time_left(), math.inf if seconds is None else seconds)
+        self.deadline = time.time() + allowed if allowed < math.inf else None
+        try:
+            yield
+        finally:
+            self.deadline = whole
+
     def report(self, share: float, text: str) -> None:
         if self.progress:
             self.progress(share, text)
 
     @contextmanager
-    def stage(self, start: float, end: float, name: str) -> Iterator[None]:
+    def stage(self, start: float, end: float, name: str = "") -> Iterator[None]:
         """Report the enclosed work as the part from `start` to `end` of the whole."""
         whole = self.progress
         if whole:
-            self.progress = lambda share, text: whole(start + share * (end - start), f"{name}: {text}")
+            self.progress = lambda share, text: whole(start + share * (end - start), f"{name}: {text}" if name else text)
         try:
             yield
         finally:

@@ -8,7 +8,7 @@ from netwright.arrays import Singles
 from netwright.control import Control, Stop
 from netwright.design.networks import network_node
 from netwright.engine.network import Architecture, Rows
-from netwright.engine.passes import network_outputs
+from netwright.engine.passes import NOT_WANTED, network_outputs
 from netwright.errors import DivergedError
 from netwright.model.program import Node
 from netwright.prepare.inputs import Coding
@@ -28,10 +28,15 @@ class Candidate:
     checkpoints: tuple[int, ...]
     patience: int
     restarts: int = 1
+    most_rows: int | None = None
 
     @property
     def n_weights(self) -> int:
         return self.architecture.n_weights + sum(self.architecture.knots)
+
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        return self.architecture.sizes[1:-1]
 
     def node(self, weights: Singles) -> Node:
         return network_node(self.inputs, self.architecture, weights).then(*self.targets.decoding)
@@ -40,7 +45,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Checkpoint:
     weights: Singles
-    outputs: Singles | None  # on the held-out rows
+    outputs: Singles  # on the held-out rows, if any
     effective_parameters: float | None
 
 
@@ -82,7 +87,7 @@ def _train_once(
     effective: float | None = None
 
     def keep() -> None:
-        outputs = network_outputs(work, weights, held) if held else None
+        outputs = network_outputs(work, weights, held) if held else NOT_WANTED
         history.checkpoints.append(Checkpoint(weights.copy(), outputs, effective))
 
     def on_epoch(number: int, epoch: Epoch, _: float | None) -> None:

@@ -28,11 +28,15 @@ def architecture_for(inputs: Coding, hidden: tuple[int, ...], activation: str, t
 
 def network_node(inputs: Coding, architecture: Architecture, weights: Singles) -> Node:
     """The network up to its output sums."""
-    wide, node = weights.astype(np.float64), inputs.node
+    node = inputs.node
     if isinstance(inputs, CurveCoding):
-        curves = inputs.positions.then(Interpolate(architecture.table(wide)))
+        curves = inputs.positions.then(Interpolate(architecture.table(weights).astype(np.float64)))
         node = joined(curves, inputs.plain.node) if inputs.plain.width else curves
+    return layers_after(node, architecture, weights)
+
+
+def layers_after(node: Node, architecture: Architecture, weights: Singles) -> Node:
     *hidden, _ = architecture.activations
-    for matrix, activation in zip(architecture.matrices(wide), (*hidden, "linear"), strict=True):
+    for matrix, activation in zip(architecture.matrices(weights.astype(np.float64)), (*hidden, "linear"), strict=True):
         node = node.then(Affine(matrix[:-1], matrix[-1]), *([] if activation == "linear" else [Function(activation)]))
     return node

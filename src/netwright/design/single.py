@@ -8,7 +8,8 @@ import numpy as np
 
 from netwright.control import Control, Stop
 from netwright.design.networks import architecture_for, coded, engine_rows, network_node
-from netwright.design.splits import hold_out
+from netwright.design.splits import hold_out, users_split
+from netwright.engine.blas import one_blas_thread
 from netwright.engine.network import Architecture
 from netwright.engine.ready import load_kernels
 from netwright.errors import InputError
@@ -16,8 +17,9 @@ from netwright.model.model import Model
 from netwright.model.program import Program
 from netwright.notes import Note
 from netwright.prepare.inputs import InputCoder
+from netwright.prepare.ranges import outside_node
 from netwright.prepare.targets import code_targets
-from netwright.tables.dataset import Dataset, check_learnable, rare_class_notes
+from netwright.tables.dataset import VALIDATION, Dataset, check_learnable, rare_class_notes
 from netwright.tables.schema import learn_schema
 from netwright.train.adam import Adam
 from netwright.train.levenberg import LevenbergMarquardt, refuse_if_too_large
@@ -52,12 +54,13 @@ def fit_network(data: Dataset, choices: NetworkChoices, rng: np.random.Generator
     schema, notes = learn_schema(data.table)
     notes += rare_class_notes(data)
     raw = schema.encode(data.table)
-    inputs, targets = InputCoder(schema, raw).standard, code_targets(data)
+    coder = InputCoder(schema, raw)
+    inputs, targets = coder.standard, code_targets(data)
     architecture = architecture_for(inputs, choices.hidden, choices.activation, targets)
     name = _trainer_name(choices, architecture, len(data), notes)
     training, validation = engine_rows(coded(inputs, raw), targets.values, data.weights), None
     if choices.validation_fraction:
-        split = hold_out(data, choices.validation_fraction, rng)
+        split = users_split(data, VALIDATION) or hold_out(data, choices.validation_fraction, rng)
         training, validation = training.only(split.training), training.only(split.held_out)
 
     trainer: Trainer
@@ -99,7 +102,9 @@ def fit_network(data: Dataset, choices: NetworkChoices, rng: np.random.Generator
         "effective_parameters": run.effective_parameters,
     }
     prediction = network_node(inputs, architecture, run.weights).then(*targets.decoding)
-    return Model(schema, data.target, Program.of({"prediction": prediction}), (*data.notes, *notes), record)
+    with one_blas_thread():
+        program = Program.of({"prediction": prediction, "outside": outside_node(schema, raw, coder)})
+    return Model(schema, data.target, program, None, (*data.notes, *notes), record)
 
 
 def _trainer_name(choices: NetworkChoices, architecture: Architecture, n_rows: int, notes: list[Note]) -> str:

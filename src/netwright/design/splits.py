@@ -1,12 +1,16 @@
-"""Every split of the rows, inner and outer. Groups stay whole; otherwise splits are stratified by the target."""
+"""Every split of the rows, inner and outer. Groups stay whole and time runs forward; else they are stratified."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from netwright.arrays import Indices
+from netwright.arrays import Doubles, Indices
 from netwright.errors import InputError
-from netwright.tables.dataset import Dataset
+from netwright.tables.dataset import VALIDATION, Dataset
+
+_ENOUGH_HELD, _MOST_HELD = 1_500, 20_000  # rows, in a search
+X: dict = {}
 
 
 class Split(NamedTuple):
@@ -15,7 +19,9 @@ class Split(NamedTuple):
 
 
 def folds(data: Dataset, count: int, rng: np.random.Generator) -> list[Split]:
-    """Up to `count` splits, which between them hold out each row once."""
+    """Up to `count` splits, which between them hold out each row once, or in time each row of the later half."""
+    if data.times is not None:
+        return _forward(data, np.linspace(0.5, 1, count + 1), rng)
     if data.groups is None:
         count = min(count, len(data))
         fold = np.empty(len(data), np.int64)
@@ -34,6 +40,8 @@ def folds(data: Dataset, count: int, rng: np.random.Generator) -> list[Split]:
 
 def hold_out(data: Dataset, fraction: float, rng: np.random.Generator) -> Split:
     """One split, with at least one row on each side."""
+    if data.times is not None:
+        return _forward(data, np.array([1 - fraction, 1]), rng)[0]
     held = np.zeros(len(data), bool)
     if data.groups is None:
         count = int(np.clip(round(fraction * len(data)), 1, len(data) - 1))
@@ -45,6 +53,52 @@ def hold_out(data: Dataset, fraction: float, rng: np.random.Generator) -> Split:
         count = int(np.abs(np.cumsum(sizes[shuffled])[:-1] - fraction * len(data)).argmin()) + 1
         held = np.isin(groups, shuffled[:count])
     return Split(np.flatnonzero(~held), np.flatnonzero(held))
+
+
+def users_split(data: Dataset, subset: int) -> Split | None:
+    """The rows that the user has marked so, against all the others. None if either side would be empty."""
+    if data.subsets is None or (held := data.subsets == subset).all() or not held.any():
+        return None
+    if data.groups is not None and (both := np.isin(data.groups, data.groups[held]) & ~held).any():
+        raise InputError(
+            f"Your split puts a group on both sides: see {data.table.where(np.flatnonzero(both))}. "
+            "Give all the rows of a group the same mark, or leave out the groups or the split."
+        )
+    return Split(np.flatnonzero(~held), np.flatnonzero(held))
+
+
+def search_splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
+    """The user's validation rows, or as many of five folds as hold out enough rows to choose by."""
+    given = users_split(data, VALIDATION)
+    splits = [given] if given else folds(data, X.get("k", 5), rng)
+    enough = int(np.searchsorted(np.cumsum([split.held_out.size for split in splits]), X.get("eh", _ENOUGH_HELD))) + 1
+    return [Split(training, held[:: -(-held.size // _MOST_HELD)]) for training, held in splits[:enough]]
+
+
+def _forward(data: Dataset, shares: Doubles, rng: np.random.Generator) -> list[Split]:
+    """The stretches of time between these shares of the rows, latest first, each against the rows before it."""
+    times = np.asarray(data.times)
+    ordered = np.sort(times)
+    later = ordered[ordered > ordered[0]]
+    splits = []
+    if later.size:
+        starts = np.maximum(ordered[np.minimum((shares[:-1] * times.size).astype(np.int64), times.size - 1)], later[0])
+        for start, end in pairwise([*np.unique(starts), np.inf]):
+            before, held = times < start, (times >= start) & (times < end)
+            if data.groups is not None:
+                chosen = np.unique(data.groups[held])
+                if np.isin(data.groups[before], chosen).mean() > 0.5:  # the groups run side by side
+                    chosen = rng.permutation(chosen)[: -(-chosen.size // 5)]
+                in_chosen = np.isin(data.groups, chosen)
+                before, held = before & ~in_chosen, held & in_chosen
+            if before.any():
+                splits.append(Split(np.flatnonzero(before), np.flatnonzero(held)))
+    if not splits:
+        raise InputError(
+            "There are too few distinct times to train on earlier rows and validate on later ones"
+            f"{'' if data.groups is None else ' of other groups'}. Give rows from more times, or leave out the time."
+        )
+    return splits[::-1]
 
 
 def _stratified_order(data: Dataset, run: int, rng: np.random.Generator) -> Indices:

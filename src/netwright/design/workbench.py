@@ -12,10 +12,14 @@ from netwright.design.candidate import Candidate, History, train_candidate
 from netwright.design.networks import coded, engine_rows
 from netwright.design.splits import Split
 from netwright.engine.network import Rows
+from netwright.model.program import Node
+from netwright.model.steps import Step, scale
 from netwright.prepare.inputs import Coding, InputCoder, mean_and_deviation
 from netwright.prepare.targets import TargetCoding, code_targets
 from netwright.tables.dataset import Dataset
 from netwright.tables.schema import Schema
+
+_ROUNDING = 1e-11  # the squared error that float32 leaves
 
 
 @dataclass(frozen=True)
@@ -35,12 +39,53 @@ class Trial:
     `predictions` and `losses` are for the held-out rows of those folds, in turn.
     """
 
+    bench: "Workbench"
     candidate: Candidate
     folds: list[History] = field(default_factory=list)
     checkpoint: int = 0
     predictions: Doubles = field(init=False)
     losses: Doubles = field(init=False)
     loss: float = np.inf
+    gain: Doubles | None = None
+
+    @property
+    def standard_error(self) -> float:
+        return float(self.losses.std() / np.sqrt(self.losses.size))
+
+    @property
+    def is_exact(self) -> bool:
+        return self.loss < _ROUNDING and self.bench.data.target.classes is None
+
+    def node(self, weights: Singles) -> Node:
+        return self.candidate.node(weights).then(*self._correction())
+
+    def fold_node(self, fold: int, later: int = 0) -> Node:
+        return self.node(self.folds[fold].at(self.checkpoint + later).weights)
+
+    def corrected(self, predictions: Doubles) -> Doubles:
+        for step in self._correction():
+            predictions = step(predictions)
+        return predictions
+
+    def _correction(self) -> list[Step]:
+        """A network that learns logarithms predicts the median, which lies below the mean by about a factor."""
+        origin = self.candidate.targets.origin
+        return [] if origin is None or self.gain is None else [scale(origin.size, origin, self.gain, origin)]
+
+    def settle(self) -> None:
+        """Choose the checkpoint."""
+        bench, origin, options = self.bench, self.candidate.targets.origin, []
+        for checkpoint in range(max((len(history.checkpoints) for history in self.folds), default=0)):
+            predictions = self.candidate.targets.decode(np.vstack([h.at(checkpoint).outputs for h in self.folds]))
+            if origin is not None:
+                held = bench.held[: len(predictions)]
+                weights = bench.data.weights[held]
+                self.gain = weights @ (bench.truth[held] - origin) / (weights @ (predictions - origin))
+            predictions = self.corrected(predictions)
+            losses = bench.losses(predictions)
+            options.append((float(losses.mean()), checkpoint, predictions, losses, self.gain))
+        if options:
+            self.loss, self.checkpoint, self.predictions, self.losses, self.gain = min(options)
 
 
 class Workbench:
@@ -98,7 +143,19 @@ class Workbench:
 
     def fold_job(self, candidate: Candidate, fold: int) -> Job:
         rows, split = self.rows(candidate.inputs, candidate.targets), self.splits[fold]
-        return Job(candidate, rows.only(split.training), rows.only(split.held_out))
+        return Job(candidate, rows.only(self._at_most(split.training, candidate.most_rows)), rows.only(split.held_out))
+
+    def final_job(self, candidate: Candidate, last: int) -> Job:
+        rows = self.rows(candidate.inputs, candidate.targets)
+        return Job(candidate, rows.only(self._at_most(rows.chosen, candidate.most_rows)), None, last)
+
+    def _at_most(self, rows: Indices, count: int | None) -> Indices:
+        return rows if count is None or rows.size <= count else np.sort(self.rng.choice(rows, count, replace=False))
+
+    @property
+    def folds_are_small(self) -> bool:
+        """Whether some fold trains on much less than all the rows, as early ones in time do."""
+        return min(split.training.size for split in self.splits) < 0.7 * len(self.data)
 
     def advance(self, trials: Sequence[Trial], folds: int | None = None, must_finish: bool = False) -> None:
         """Train each trial on the first so many folds, or on all. A stop may leave some with fewer."""
@@ -109,16 +166,7 @@ class Workbench:
             if history and fold == len(trial.folds) and not (fold and history.cut_short):
                 trial.folds.append(history)
         for trial in trials:
-            self.settle(trial)
-
-    def settle(self, trial: Trial) -> None:
-        trial.loss = np.inf
-        for checkpoint in range(max((len(history.checkpoints) for history in trial.folds), default=0)):
-            outputs = np.vstack([history.at(checkpoint).outputs for history in trial.folds])
-            predictions = trial.candidate.targets.decode(outputs)
-            losses = self.losses(predictions)
-            if (loss := float(losses.mean())) < trial.loss:
-                trial.checkpoint, trial.predictions, trial.losses, trial.loss = checkpoint, predictions, losses, loss
+            trial.settle()
 
 
 def _work(job: Job, rng: np.random.Generator, control: Control, must_finish: bool) -> History | None:

@@ -3,7 +3,8 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,11 +13,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from netwright.arrays import Doubles
+from netwright.arrays import Doubles, Flags
 from netwright.control import Control
 from netwright.errors import InputError
 from netwright.model.file import save_model
 from netwright.model.model import Model, Prediction
+from netwright.model.program import Program
 from netwright.notes import warn_of
 from netwright.progress import progress_display
 from netwright.tables.dataset import Dataset, Target, class_target, make_dataset, numeric_targets
@@ -33,28 +35,47 @@ class Estimator(BaseEstimator, ABC):
     @abstractmethod
     def _read_target(self, y: Any) -> tuple[Target, Doubles]: ...
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, *, times: Any = None, subsets: Any = None
+    ) -> Self:
         """Learn from a pandas or Polars data frame or a NumPy array. Text and gaps are welcome.
 
-        Rows with the same value in `groups` stay on one side of every split. Ctrl-C keeps the best model so far.
+        Rows with the same value in `groups` stay on one side of every split. With `times`, validation rows come after
+        the training rows. `subsets` is a split of your own: "train", "validation" or "test" for each row, of which the
+        last are not used. Ctrl-C keeps the best model so far.
         """
-        data = self.dataset(X, y, sample_weight, groups)
+        with self.running() as control:
+            return self._adopt(self.design(self.dataset(X, y, sample_weight, groups, times, subsets), control), True)
+
+    @contextmanager
+    def running(self) -> Iterator[Control]:
+        """Progress, Ctrl-C and the time limit, for one call."""
         with progress_display() if self.verbose else nullcontext() as progress:
             control = Control(progress)
-            with control.catching_ctrl_c():
-                return self._adopt(self.design(data, control), warn=True)
+            with control.catching_ctrl_c(), control.within(seconds=self._seconds()):
+                yield control
 
-    def dataset(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Dataset:
+    def _seconds(self) -> float | None:
+        return None
+
+    def dataset(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None, subsets: Any = None
+    ) -> Dataset:
         """The arguments of `fit`, checked."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         table = as_table(X)
-        return make_dataset(table, *self._read_target(y), sample_weight, groups)
+        return make_dataset(table, *self._read_target(y), sample_weight, groups, times, subsets)
 
     def design(self, data: Dataset, control: Control) -> Model:
         """A model for the data, by this estimator's options. The estimator itself stays as it is."""
         options = {name: _plain(value) for name, value in self.get_params().items()}
-        return replace(self._design(data, control), estimator={"class": type(self).__name__, "options": options})
+        model = self._design(data.without_test_rows(), control)
+        return replace(model, estimator={"class": type(self).__name__, "options": options})
+
+    def outside_training_range(self, X: Any) -> Flags:
+        """For each row, whether it has a number, a category, a gap or a mix of numbers that training did not."""
+        return self._predict(X, self._fitted().program.only("outside")).outputs["outside"][:, 0] > 0
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `netwright.load` and `netwright predict` open."""
@@ -64,13 +85,14 @@ class Estimator(BaseEstimator, ABC):
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
         self.model_, self.notes_ = model, list(model.notes)
-        self.n_weights_, self.n_features_in_ = model.program.n_weights, len(model.schema.names)
+        self.n_weights_, self.n_features_in_ = model.n_weights, len(model.schema.names)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, object)
         if model.target.classes is not None:
             self.classes_ = np.array(model.target.classes, object if isinstance(model.target.classes[0], str) else None)
         for name, value in model.record.items():
-            setattr(self, f"{name}_", value)
+            if not hasattr(type(self), f"{name}_"):
+                setattr(self, f"{name}_", value)
         warn_of(model.notes if warn else ())
         return self
 
@@ -79,8 +101,8 @@ class Estimator(BaseEstimator, ABC):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.model_
 
-    def _predict(self, X: Any) -> Prediction:
-        prediction = self._fitted().predict(as_table(X))
+    def _predict(self, X: Any, program: Program | None = None) -> Prediction:
+        prediction = self._fitted().predict(as_table(X), program or self.model_.answers)
         warn_of(prediction.notes)
         return prediction
 

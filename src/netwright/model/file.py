@@ -13,6 +13,7 @@ import numpy as np
 from netwright import __version__
 from netwright.atomic import write_files
 from netwright.errors import ModelFileError
+from netwright.model.intervals import Intervals
 from netwright.model.model import Model
 from netwright.model.program import Program
 from netwright.model.steps import Step
@@ -48,9 +49,11 @@ def model_bytes(model: Model) -> bytes:
         arrays.extend(value.astype(dtype).tobytes())
         return place
 
+    def described(part: Step | Intervals) -> dict[str, Any]:
+        return {field.name: stored(getattr(part, field.name)) for field in fields(part)}
+
     steps = [
-        {"kind": type(step).__name__.lower(), "sources": sources}
-        | {f.name: stored(getattr(step, f.name)) for f in fields(step)}
+        {"kind": type(step).__name__.lower(), "sources": sources} | described(step)
         for step, sources in zip(model.program.steps, model.program.sources, strict=True)
     ]
     description = {
@@ -61,6 +64,7 @@ def model_bytes(model: Model) -> bytes:
         "target": asdict(model.target),
         "steps": steps,
         "outputs": model.program.outputs,
+        "intervals": model.intervals and described(model.intervals),
         "notes": [asdict(note) for note in model.notes],
         "record": model.record,
         "estimator": model.estimator,
@@ -127,10 +131,12 @@ def _rebuilt(description: dict[str, Any], arrays: bytes) -> Model:
         sources.append(tuple(step.pop("sources")))
         steps.append(kind(**{name: restored(value) for name, value in step.items()}))
     columns = tuple(Column(**_with_tuples(column)) for column in description["schema"].pop("columns"))
+    intervals = description["intervals"]
     model = Model(
         Schema(columns=columns, **_with_tuples(description["schema"])),
         Target(**_with_tuples(description["target"])),
         Program(tuple(steps), tuple(sources), description["outputs"]),
+        intervals and Intervals(**{name: restored(value) for name, value in intervals.items()}),
         tuple(Note(**note) for note in description["notes"]),
         description["record"],
         description["estimator"],

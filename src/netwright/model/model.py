@@ -1,11 +1,14 @@
 """A fitted model: how to read a table, the steps to run, and the record of how it was made."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from netwright.arrays import Doubles, Indices
+from netwright.model.intervals import Intervals
 from netwright.model.program import Program
 from netwright.notes import Note
 from netwright.tables.dataset import Target
@@ -15,24 +18,47 @@ from netwright.tables.table import Table
 
 @dataclass(frozen=True)
 class Prediction:
-    """`values` has a column for each numeric target, or each class's probability."""
+    """A program's outputs for some rows, by name.
+
+    `prediction` has a column for each numeric target, or each class's probability. There may also be `lower`, `upper`
+    and `spread` for numbers, the expected `cost` of answering each class, and the flag `outside`.
+    """
 
     target: Target
-    values: Doubles
+    outputs: dict[str, Doubles]
     notes: tuple[Note, ...] = ()
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Prediction"], order: Indices) -> "Prediction":
+        outputs = {name: np.vstack([part.outputs[name] for part in parts])[order] for name in parts[0].outputs}
+        return cls(parts[0].target, outputs)
+
+    @property
+    def values(self) -> Doubles:
+        return self.outputs["prediction"]
 
     @property
     def choices(self) -> Indices:
         """Each row's class, as its place among the classes."""
-        return self.values.argmax(axis=1)
+        return self.outputs["cost"].argmin(axis=1) if "cost" in self.outputs else self.values.argmax(axis=1)
 
     def columns(self) -> dict[str, np.ndarray]:
         """The results under the names that files give them."""
         names, classes = self.target.names, self.target.classes
         if classes is None:
-            return {f"predicted_{name}": values for name, values in zip(names, self.values.T, strict=True)}
-        chances = {f"probability_{label}": values for label, values in zip(classes, self.values.T, strict=True)}
-        return {f"predicted_{names[0]}": np.array(classes)[self.choices], **chances}
+            words = {"prediction": "predicted", "lower": "lower", "upper": "upper"}
+            columns = {
+                f"{word}_{name}": self.outputs[output][:, place]
+                for place, name in enumerate(names)
+                for output, word in words.items()
+                if output in self.outputs
+            }
+        else:
+            columns = {f"predicted_{names[0]}": np.array(classes)[self.choices]}
+            columns |= {f"probability_{label}": values for label, values in zip(classes, self.values.T, strict=True)}
+        if "outside" in self.outputs:
+            columns["outside_training_range"] = self.outputs["outside"][:, 0] > 0
+        return columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +68,22 @@ class Model:
     schema: Schema
     target: Target
     program: Program
+    intervals: Intervals | None = None
     notes: tuple[Note, ...] = ()
     record: dict[str, Any] = field(default_factory=dict)
     estimator: dict[str, Any] = field(default_factory=dict)
 
-    def predict(self, table: Table) -> Prediction:
+    @property
+    def n_weights(self) -> int:
+        """Of every network: those that predict, and the one that sizes the intervals."""
+        return self.program.only("prediction", "spread").n_weights
+
+    @cached_property
+    def answers(self) -> Program:
+        """The program without its intervals and its flag."""
+        return self.program.only("prediction", "cost")
+
+    def predict(self, table: Table, program: Program | None = None) -> Prediction:
+        """Every output, or those of a part of the program."""
         raw = self.schema.encode(table)
-        outputs = self.program.run(raw)
-        return Prediction(self.target, outputs["prediction"], tuple(self.schema.surprises(table, raw)))
+        return Prediction(self.target, (program or self.program).run(raw), tuple(self.schema.surprises(table, raw)))

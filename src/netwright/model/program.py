@@ -58,12 +58,16 @@ class Program:
         places = {name: place(node) for name, node in outputs.items()}
         return cls(tuple(steps), tuple(sources), places)
 
+    def nodes(self, source: Node = RAW) -> dict[str, Node]:
+        """The outputs as a graph again, reading `source` as their raw inputs."""
+        nodes = [source]
+        for step, sources in zip(self.steps, self.sources, strict=True):
+            nodes.append(Node(step, tuple(nodes[place] for place in sources)))
+        return {name: nodes[place] for name, place in self.outputs.items()}
+
     def only(self, *names: str) -> "Program":
         """The part that gives these outputs, of those that there are."""
-        nodes = [RAW]
-        for step, sources in zip(self.steps, self.sources, strict=True):
-            nodes.append(Node(step, tuple(nodes[source] for source in sources)))
-        return Program.of({name: nodes[self.outputs[name]] for name in names if name in self.outputs})
+        return Program.of({name: node for name, node in self.nodes().items() if name in names})
 
     @property
     def n_weights(self) -> int:

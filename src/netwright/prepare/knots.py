@@ -6,11 +6,12 @@ import numpy as np
 
 from netwright.arrays import Doubles
 from netwright.engine.curves import Ramps
+from netwright.engine.network import CURVES_PER_INPUT
 from netwright.model.program import Node
 from netwright.model.steps import FUNCTIONS, Locate
 from netwright.prepare.inputs import Coding, InputCoder, side_by_side
 
-_RAMP_GAIN, _RAMP_FLOOR = 1.0, 0.0
+_RAMP_GAIN, _RAMP_FLOOR = 0.1, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +27,12 @@ class CurveCoding(Coding):
         return tuple(np.diff(self.ramps.starts).tolist())
 
 
-def curve_coding(coder: InputCoder, most_bins: int, total_bins: int) -> CurveCoding | None:
+def curve_coding(coder: InputCoder, most_bins: int, total_bins: int, most_weights: float = np.inf) -> CurveCoding | None:
     """None if no number has more than two values, or there are too many to give each a few bins."""
     distinct = [values[np.diff(values, prepend=-np.inf) > 0] for values in coder.sorted_values]
     varied = np.array([values.size > 2 for values in distinct], bool)
     curved = np.flatnonzero(varied)
-    bins = min(most_bins, total_bins // max(curved.size, 1))
+    bins = min(most_bins, int(min(total_bins, most_weights / (CURVES_PER_INPUT + 1))) // max(curved.size, 1))
     if not curved.size or bins < 3:
         return None
     knots = [_place_knots(coder.sorted_values[column], distinct[column], bins) for column in curved]

@@ -4,16 +4,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from netwright.arrays import Doubles, Indices
 from netwright.errors import InputError, counted, listed
 from netwright.notes import Note
-from netwright.tables.cells import read_numbers, read_text
+from netwright.tables.cells import numbers_if_numeric, read_numbers, read_text
 from netwright.tables.table import Table, as_array, as_table, is_gap
 
 Label = str | int | float | bool
 
 MAX_CLASSES = 1_000
+
+TRAINING, VALIDATION, TEST = range(3)
+_SUBSETS = (
+    dict.fromkeys(("train", "training"), TRAINING)
+    | dict.fromkeys(("validation", "validate", "valid", "val"), VALIDATION)
+    | dict.fromkeys(("test", "testing"), TEST)
+)
 
 
 @dataclass(frozen=True)
@@ -37,20 +45,47 @@ class Dataset:
     y: np.ndarray
     weights: Doubles
     groups: Indices | None = None
+    times: Doubles | None = None
+    subsets: Indices | None = None  # the user's own split: TRAINING, VALIDATION or TEST
     notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: Indices) -> "Dataset":
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, table=self.table.take(rows), y=self.y[rows], weights=self.weights[rows], groups=groups)
+        parts = {name: getattr(self, name) for name in ("y", "weights", "groups", "times", "subsets")}
+        taken = {name: values[rows] for name, values in parts.items() if values is not None}
+        return replace(self, table=self.table.take(rows), **taken)
+
+    def without_test_rows(self) -> "Dataset":
+        if self.subsets is None or not (count := int((self.subsets == TEST).sum())):
+            return self
+        if count == len(self):
+            raise InputError("Every row is marked as a test row. Mark some as 'train'.")
+        note = Note(f"Kept {counted(count, 'test row')} out of the model", "they are marked as such")
+        return replace(self.take(np.flatnonzero(self.subsets != TEST)), notes=(*self.notes, note))
 
 
-def make_dataset(table: Table, target: Target, y: Doubles, weights: Any = None, groups: Any = None) -> Dataset:
+def make_dataset(
+    table: Table,
+    target: Target,
+    y: Doubles,
+    weights: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    subsets: Any = None,
+) -> Dataset:
     """Check the parts against each other, and leave out rows with no target (NaN in `y`) or no weight."""
     _check_length("The target", y, table)
-    data = Dataset(table, target, y, _weights(weights, table), None if groups is None else _group_codes(groups, table))
+    data = Dataset(
+        table,
+        target,
+        y,
+        _weights(weights, table),
+        None if groups is None else _group_codes(groups, table),
+        None if times is None else _times(times, table),
+        None if subsets is None else _subset_codes(subsets, table),
+    )
     unknown = np.isnan(y).reshape(len(y), -1).any(axis=1)
     if unknown.all():
         raise InputError(f"No row has a value for {listed(target.names)}: it is empty or NaN throughout. Fill it in.")
@@ -167,3 +202,34 @@ def _group_codes(groups: Any, table: Table) -> Indices:
             f"The group is missing in {table.where(text.is_null().arg_true().to_numpy())}. Give each row one."
         )
     return text.rank("dense").to_numpy().astype(np.int64) - 1
+
+
+def _times(times: Any, table: Table) -> Doubles:
+    """Numbers that put the rows in order."""
+    cells = numbers_if_numeric(column_of(times, "times", table).columns[0])
+    if isinstance(cells, np.ndarray):
+        moments = cells
+    else:
+        text = read_text(cells)
+        try:  # only with the year first is the order of day and month certain
+            dates = text.zip_with(text.str.contains(r"^\d{4}\D").fill_null(False), text.clear(len(text)))
+            moments = dates.str.to_datetime(strict=False, time_zone="UTC").dt.timestamp().cast(pl.Float64).to_numpy()
+        except pl.exceptions.PolarsError:
+            moments = np.full(len(text), np.nan)
+    if (bad := np.flatnonzero(~np.isfinite(moments))).size:
+        raise InputError(
+            f"The time is missing or unreadable in {table.where(bad)}. "
+            "Give each row a number, or a date such as 2024-03-31 or 2024-03-31 14:05:00."
+        )
+    return moments
+
+
+def _subset_codes(subsets: Any, table: Table) -> Indices:
+    text = read_text(column_of(subsets, "subsets", table).columns[0])
+    codes = text.str.to_lowercase().replace_strict(_SUBSETS, default=None, return_dtype=pl.Int64)
+    if (bad := codes.is_null().arg_true().to_numpy()).size:
+        raise InputError(
+            f"The split has {listed(text[bad].fill_null('').unique(maintain_order=True), 5)} in {table.where(bad)}. "
+            "Mark each row as 'train', 'validation' or 'test'."
+        )
+    return codes.to_numpy()

@@ -1,0 +1,108 @@
+"""Automatic design from end to end: prepare, search for the goal, and add what makes the answers trustworthy."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from netwright.arrays import Doubles
+from netwright.control import Control
+from netwright.design.blend import calibration
+from netwright.design.committee import design_committee
+from netwright.design.compact import PRINTABLE, design_compact
+from netwright.design.leaderboard import Rule
+from netwright.design.noise import learn_spread
+from netwright.design.outcome import Outcome
+from netwright.design.splits import search_splits
+from netwright.design.suspicions import suspicions
+from netwright.design.workbench import Workbench
+from netwright.engine.blas import one_blas_thread
+from netwright.engine.ready import load_kernels
+from netwright.model.intervals import Intervals
+from netwright.model.model import Model
+from netwright.model.program import Node, Program, weights_in
+from netwright.model.steps import Affine, Clip
+from netwright.notes import Note
+from netwright.prepare.ranges import outside_node
+from netwright.tables.dataset import Dataset, check_learnable, rare_class_notes
+from netwright.tables.schema import learn_schema
+
+GOALS = ("accuracy", "compact")
+
+_SMALLEST_COMMITTEE = 2_000  # weights; within fewer, one well-sized network does better
+_SEARCH_SHARE = 0.88  # of a time limit; the rest is for the blend and the intervals
+_CELLS_A_SECOND = 1.5e6  # that can be prepared within a fraction of a time limit
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the user asks of the design. `costs` has a row for each true class and a column for each answer."""
+
+    goal: str
+    max_weights: int | None
+    rule: Rule
+    sizes: tuple[tuple[int, ...], ...] | None
+    limits: Clip | None
+    costs: Doubles | None
+    n_jobs: int
+
+
+def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control: Control) -> Model:
+    check_learnable(data)
+    load_kernels()
+    notes = [*data.notes, *rare_class_notes(data)]
+    data = _affordable(data, rng, control, notes)
+    schema, schema_notes = learn_schema(data.table)
+    raw, most_weights = schema.encode(data.table), brief.max_weights or (PRINTABLE if brief.goal == "compact" else np.inf)
+    with one_blas_thread():
+        bench = Workbench(data, schema, raw, search_splits(data, rng), brief.n_jobs, rng, control)
+        notes += [*schema_notes, *suspicions(data, schema, raw, bench.coder)]
+        with control.stage(0, 0.98), control.within(_SEARCH_SHARE):
+            outcome = _search(bench, brief, most_weights)
+            stop = control.reason_to_stop()
+        bench = outcome.bench
+        if data.target.classes is None:
+            outputs, intervals = _number_outputs(outcome, brief, most_weights)
+        else:
+            outputs, intervals = _class_outputs(outcome, brief), None
+        outputs["outside"] = outside_node(bench.schema, bench.raw, bench.coder)
+    notes += outcome.notes
+    if stop:
+        notes.append(Note("Kept the best networks so far", stop.value, control.interrupted))
+    record = {"leaderboard": [asdict(entry) | {"knots": list(entry.knots)} for entry in outcome.leaderboard]}
+    return Model(bench.schema, data.target, Program.of(outputs), intervals, tuple(notes), record)
+
+
+def _affordable(data: Dataset, rng: np.random.Generator, control: Control, notes: list[Note]) -> Dataset:
+    count = max(control.time_left() * _CELLS_A_SECOND / (len(data.table.names) + 5), 1_000)
+    if len(data) <= count:
+        return data
+    notes.append(Note(f"Learned from {int(count):,} rows drawn at random", "the time limit allows no more"))
+    return data.take(np.sort(rng.choice(len(data), int(count), replace=False)))
+
+
+def _search(bench: Workbench, brief: Brief, most_weights: float) -> Outcome:
+    if bench.data.target.classes is None:  # leave room for a linear model of the noise, if that costs little
+        noise = (bench.coder.robust.width + bench.units.size + 1) * bench.units.size
+        most_weights -= noise if noise <= 0.05 * most_weights and not brief.sizes else 0
+    if brief.goal == "accuracy" and most_weights >= max(_SMALLEST_COMMITTEE, 8 * bench.coder.robust.width * bench.truth.shape[1]):
+        return design_committee(bench, most_weights, brief.rule)
+    return design_compact(bench, most_weights, brief.rule, brief.sizes, smallest=brief.goal == "compact")
+
+
+def _number_outputs(outcome: Outcome, brief: Brief, most_weights: float) -> tuple[dict[str, Node], Intervals]:
+    prediction, held, count = outcome.prediction, outcome.held_predictions, outcome.bench.units.size
+    limits = brief.limits or Clip(np.full(count, -np.inf), np.full(count, np.inf))
+    if brief.limits:
+        prediction, held = prediction.then(limits), limits(held)
+    hidden, room = () if brief.goal == "compact" else (16,), most_weights - weights_in(prediction)
+    spread, multiples = learn_spread(outcome.bench, prediction, held, hidden, room)
+    intervals = Intervals(multiples, limits.low, limits.high)
+    return {"prediction": prediction, "spread": spread, **intervals.bounds(prediction, spread)}, intervals
+
+
+def _class_outputs(outcome: Outcome, brief: Brief) -> dict[str, Node]:
+    bench, held = outcome.bench, outcome.bench.held[: len(outcome.held_predictions)]
+    prediction = outcome.prediction.then(*calibration(outcome.held_predictions, bench.truth[held], bench.data.weights[held]))
+    if brief.costs is None:
+        return {"prediction": prediction}
+    return {"prediction": prediction, "cost": prediction.then(Affine(brief.costs, np.zeros(len(brief.costs))))}

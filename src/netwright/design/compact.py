@@ -1,0 +1,2 @@
+PRINTABLE=500
+def design_compact(): pass

@@ -1,0 +1,78 @@
+"""Signs in a table that its test score will be too good to be true."""
+
+import numpy as np
+
+from netwright.arrays import Doubles, Indices
+from netwright.errors import listed
+from netwright.model.program import evaluate
+from netwright.notes import Note
+from netwright.prepare.inputs import InputCoder
+from netwright.tables.dataset import Dataset
+from netwright.tables.schema import Schema
+
+_FEWEST_ROWS, _LEAK_SAMPLE, _ASKED, _SEARCHED = 20, 2_000, 200, 20_000
+_LEAK = 0.01  # the share of the target's variance that one input leaves unexplained
+_NEIGHBOURS = 40
+
+
+def suspicions(data: Dataset, schema: Schema, raw: Doubles, coder: InputCoder) -> list[Note]:
+    if len(data) < _FEWEST_ROWS or not schema.columns:
+        return []
+    order = np.random.default_rng(0).permutation(len(data))
+    notes = []
+    if len(schema.columns) > 1 and (leaks := _leaking_columns(data, raw, order[:_LEAK_SAMPLE])).size:
+        names = listed(schema.columns[place].name for place in leaks)
+        reason = "by itself it gives the target almost exactly. If it is not known at prediction time, leave it out"
+        notes.append(Note(f"{names} may leak the target", reason, True))
+    if (share := _share_with_twins(data, raw, coder, order[:_SEARCHED])) > 0.1:
+        reason = (
+            "a copy on each side of a split makes the score too good. If they are repeats of one specimen, "
+            "name the column that says so (--group, or groups=)"
+        )
+        notes.append(Note(f"About {share:.0%} of the rows have a near-duplicate", reason, True))
+    return notes
+
+
+def _differences(data: Dataset, first: Indices, second: Indices) -> Doubles:
+    """How unlike the targets of two rows are, with a last axis for the targets."""
+    if data.target.classes is not None:
+        return (data.y[first] != data.y[second])[..., None].astype(np.float64)
+    unit = np.ptp(data.y, axis=0)
+    return ((data.y[first] - data.y[second]) / np.where(unit > 0, unit, 1)) ** 2
+
+
+def _leaking_columns(data: Dataset, raw: Doubles, rows: Indices) -> Indices:
+    """Those by which, once the rows are sorted, neighbours have all but the same target."""
+    by_chance = _differences(data, rows[1:], rows[:-1]).mean(axis=0)
+    ordered = rows[np.argsort(raw[rows], axis=0, kind="stable")]
+    steps = _differences(data, ordered[1:], ordered[:-1])
+    unavoidable = (len(data.target.classes) - 1) if data.target.classes else 0  # one step from each class to the next
+    left = (steps.sum(axis=0) - unavoidable) / len(steps)
+    telling = by_chance * len(steps) > 4 * unavoidable
+    return np.flatnonzero(((left < _LEAK * by_chance) & telling).any(axis=1))
+
+
+def _share_with_twins(data: Dataset, raw: Doubles, coder: InputCoder, rows: Indices) -> float:
+    """The share of rows in a tight cluster, cut off from the next rows, that spans groups and shares its target."""
+    sample = raw[rows]
+    matches = (sample[1:] == sample[:-1]).mean(axis=0)
+    if np.prod(matches) * rows.size > 0.05:  # so few combinations that rows coincide by chance
+        return 0.0
+    points = evaluate(coder.robust.node, sample)
+    asked, norms = points[:_ASKED], np.einsum("ij,ij->i", points, points)
+    squares = norms[:_ASKED, None] + norms - 2 * asked @ points.T
+    np.fill_diagonal(squares, np.inf)
+    if data.groups is not None:
+        squares[data.groups[rows[:_ASKED], None] == data.groups[rows]] = np.inf
+    count = min(_NEIGHBOURS, rows.size // 4)
+    nearest = np.argpartition(squares, count, axis=1)[:, :count]
+    nearest = np.take_along_axis(nearest, np.argsort(np.take_along_axis(squares, nearest, 1), axis=1), 1)
+    distances = np.sqrt(np.clip(np.take_along_axis(squares, nearest, 1), 1e-12, 1e12))
+    jumps = distances[:, 1:] / distances[:, :-1]
+    # In few dimensions, chance alone leaves wide gaps between one neighbour and the next.
+    clustered = np.flatnonzero(jumps.max(axis=1) > max(4, 100 ** (1 / max((matches < 0.1).sum(), 1))))
+    if not clustered.size:
+        return 0.0
+    outsiders = nearest[clustered, jumps[clustered].argmax(axis=1) + 1]
+    inside, outside = (_differences(data, rows[clustered], rows[other]).mean() for other in (nearest[clustered, 0], outsiders))
+    return clustered.size / len(asked) if inside < 0.5 * outside else 0.0
