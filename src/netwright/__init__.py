@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from netwright.errors import DivergedError, InputError, ModelFileError, NetwrightWarning
+    from netwright.estimators.assessing import assess_estimator
     from netwright.estimators.auto import AutoClassifier, AutoRegressor
     from netwright.estimators.loading import load
     from netwright.estimators.net import NetClassifier, NetRegressor
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 # Imported on first use: scikit-learn alone takes longer to import than the command line takes to predict.
 _HOMES = {
+    "estimators.assessing": ("assess_estimator",),
     "errors": ("DivergedError", "InputError", "ModelFileError", "NetwrightWarning"),
     "estimators.auto": ("AutoClassifier", "AutoRegressor"),
     "estimators.loading": ("load",),
@@ -30,6 +32,7 @@ __all__ = [
     "NetClassifier",
     "NetRegressor",
     "NetwrightWarning",
+    "assess_estimator",
     "load",
     "read_table",
 ]

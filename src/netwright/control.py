@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 
+_CELLS_A_SECOND = 1.5e6
+
 
 class Stop(StrEnum):
     """Why training ended."""
@@ -38,6 +40,10 @@ class Control:
     def time_left(self) -> float:
         return math.inf if self.deadline is None else self.deadline - time.time()
 
+    def affordable_cells(self) -> float:
+        """The size of table whose preparation takes a small part of the time that is left."""
+        return self.time_left() * _CELLS_A_SECOND
+
     @contextmanager
     def within(self, share: float = 1.0, seconds: float | None = None) -> Iterator[None]:
         """Give the enclosed work a share of the time that is left, and at most so many seconds."""
@@ -57,7 +63,9 @@ class Control:
         """Report the enclosed work as the part from `start` to `end` of the whole."""
         whole = self.progress
         if whole:
-            self.progress = lambda share, text: whole(start + share * (end - start), f"{name}: {text}" if name else text)
+            self.progress = lambda share, text: whole(
+                start + share * (end - start), f"{name}: {text}" if name else text
+            )
         try:
             yield
         finally:

@@ -17,8 +17,8 @@ class Note:
         return f"{self.decision}: {self.reason}."
 
 
-def warn_of(notes: Iterable[Note]) -> None:
+def warn_of(notes: Iterable[Note], stacklevel: int = 4) -> None:
     """Raise the worrying notes as Python warnings, at the caller of a public method."""
     for note in notes:
         if note.warning:
-            warnings.warn(str(note), NetwrightWarning, stacklevel=4)
+            warnings.warn(str(note), NetwrightWarning, stacklevel=stacklevel)

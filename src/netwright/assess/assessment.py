@@ -1,25 +1,35 @@
-"""Scores a way of making models, preparation included, on rows that played no part in any of its choices."""
+"""Scores a way of making models, preparation and search included, on rows that played no part in any choice."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from netwright.arrays import Indices
 from netwright.assess.baselines import baseline_predictions
 from netwright.assess.scores import Scores, scores
+from netwright.assess.uncertainty import lead, standard_errors
+from netwright.assess.verdict import score_lines
 from netwright.control import Control
-from netwright.design.splits import Split, folds, hold_out
+from netwright.design.splits import Split, folds, hold_out, users_split
 from netwright.engine.blas import one_blas_thread
-from netwright.errors import InputError
+from netwright.errors import InputError, counted
 from netwright.model.model import Model, Prediction
-from netwright.tables.dataset import Dataset
+from netwright.notes import Note
+from netwright.tables.dataset import TEST, Dataset
 from netwright.tables.schema import with_settled_kinds
 
 Procedure = Callable[[Dataset, Control], Model]
 
 FEWEST_ROWS = 5
 CROSS_VALIDATE_UP_TO = 5_000
+OWN_TEST_ROWS = "your own test split"
+RIVALS = {"mean": "The mean", "linear": "The linear model", "boosted_trees": "Boosted trees"}
+
+_BASELINES_SHARE = 0.25  # of a time limit
 
 
 @dataclass(frozen=True)
@@ -31,17 +41,49 @@ class Assessment:
     folds: Indices
     prediction: Prediction
     baselines: dict[str, Prediction]
+    warnings: tuple[Note, ...] = ()  # those of the first model that was scored
 
-    @property
+    @cached_property
     def test(self) -> Scores:
         return scores(self.tested, self.prediction)
 
-    @property
+    @cached_property
+    def uncertainty(self) -> Scores:
+        """The standard error of each score in `test`."""
+        return standard_errors(self.tested, self.prediction)
+
+    @cached_property
     def baseline_scores(self) -> dict[str, Scores]:
         return {name: scores(self.tested, prediction) for name, prediction in self.baselines.items()}
 
+    @cached_property
+    def findings(self) -> list[Note]:
+        """That nothing was learned, or that a simpler model won."""
+        leads = {name: lead(self.tested, self.prediction, rival) for name, rival in self.baselines.items()}
+        notes = []
+        if leads.pop("mean") < 2:
+            guess = "the mean" if self.tested.target.classes is None else "the share of each class"
+            reason = f"on unseen rows, there was nothing learned beyond {guess} that chance could not explain"
+            notes.append(Note("Do not rely on this model", reason, True))
+            leads = {
+                name: -np.inf for name in leads if lead(self.tested, self.baselines[name], self.baselines["mean"]) > 2
+            }
+        for name, margin in leads.items():
+            if margin < 0:
+                reason = "the gap is clear, so consider that instead" if margin < -2 else "the gap is within chance"
+                notes.append(Note(f"{RIVALS[name]} did better than the network", reason, margin < -2))
+        return notes
+
+    def __str__(self) -> str:
+        rivals = {"netwright": self.test, "± standard error": self.uncertainty}
+        rivals |= {name.replace("_", " "): found for name, found in self.baseline_scores.items()}
+        heading = f"Scores on {counted(len(self.tested), 'unseen row')}, by {self.method}:"
+        return "\n".join([heading, *score_lines(rivals), *map(str, self.findings)])
+
 
 def outer_splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
+    if given := users_split(data, TEST):
+        return [given]
     if len(data) < FEWEST_ROWS:
         raise InputError(
             f"{len(data)} rows are too few to train on some and test on others. Give at least {FEWEST_ROWS}."
@@ -54,26 +96,64 @@ def outer_splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
 
 
 def assess_procedure(
-    procedure: Procedure, data: Dataset, splits: list[Split], rng: np.random.Generator, control: Control
+    procedure: Procedure, data: Dataset, splits: list[Split], rng: np.random.Generator, control: Control, n_jobs: int
 ) -> Assessment | None:
     """None if interrupted: a score from part of the training would not describe the model."""
     data = replace(data, table=with_settled_kinds(data.table))
-    predictions, baselines = [], []
-    for fold, (training_rows, test_rows) in enumerate(splits):
-        training, test = data.take(training_rows), data.table.take(test_rows)
-        with control.stage(fold / len(splits), (fold + 1) / len(splits), f"test {fold + 1} of {len(splits)}"):
-            predictions.append(procedure(training, control).predict(test).values)
+    parts = [(data.take(training), data.take(test)) for training, test in splits]
+    with control.within(_BASELINES_SHARE):
+        baselines = _baselines(parts, rng, control, n_jobs)
+    predictions, notes = [], []
+    for fold, (training, test) in enumerate(parts):
+        stage = control.stage(fold / len(parts), (fold + 1) / len(parts), f"test {fold + 1} of {len(parts)}")
         if control.interrupted:
             return None
-        with one_blas_thread():
-            baselines.append(baseline_predictions(training, test, rng))
+        with stage, control.within(0.95 / (len(parts) - fold)):
+            model = procedure(training, control)
+        predictions.append(model.predict(test.table))
+        notes.append(model.notes)
+    if control.interrupted:
+        return None
     rows = np.concatenate([split.held_out for split in splits])
     order = np.argsort(rows)
     fold_of_row = np.repeat(np.arange(len(splits)) + 1, [split.held_out.size for split in splits])
     return Assessment(
-        f"{len(splits)}-fold cross-validation" if len(splits) > 1 else "a test part",
+        _method(data, len(splits)),
         data.take(rows[order]),
         fold_of_row[order],
-        Prediction(data.target, np.vstack(predictions)[order]),
-        {name: Prediction(data.target, np.vstack([b[name] for b in baselines])[order]) for name in baselines[0]},
+        Prediction.stacked(predictions, order),
+        {name: Prediction.stacked(found, order) for name, found in baselines.items()},
+        tuple(note for note in notes[0] if note.warning),
     )
+
+
+def assess_model(
+    model: Model, training: Dataset, test: Dataset, rng: np.random.Generator, control: Control, n_jobs: int
+) -> Assessment:
+    """For rows that the user set aside, the model itself is scored."""
+    baselines = {name: found[0] for name, found in _baselines([(training, test)], rng, control, n_jobs).items()}
+    return Assessment(OWN_TEST_ROWS, test, np.ones(len(test), np.int64), model.predict(test.table), baselines)
+
+
+def _baselines(
+    parts: list[tuple[Dataset, Dataset]], rng: np.random.Generator, control: Control, n_jobs: int
+) -> dict[str, list[Prediction]]:
+    """Each baseline's predictions for each pair of training and test rows. A time limit may leave some out."""
+    tasks = (
+        delayed(baseline_predictions)(training, test.table, seed, control)
+        for (training, test), seed in zip(parts, rng.spawn(len(parts)), strict=True)
+    )
+    # scikit-learn's warnings, of slow convergence or many classes, are not the user's concern.
+    with one_blas_thread(), warnings.catch_warnings(action="ignore"):
+        found = Parallel(n_jobs, prefer="threads")(tasks)
+    names = [name for name in RIVALS if all(name in each for each in found)]
+    return {name: [Prediction(parts[0][0].target, {"prediction": each[name]}) for each in found] for name in names}
+
+
+def _method(data: Dataset, count: int) -> str:
+    if data.subsets is not None and (data.subsets == TEST).any():
+        return OWN_TEST_ROWS
+    whole = "" if data.groups is None else ", with groups kept whole"
+    if data.times is not None:
+        return f"{count} later periods, each after its training rows{whole}" if count > 1 else f"the latest rows{whole}"
+    return f"{count}-fold cross-validation{whole}" if count > 1 else f"a test part{whole}"

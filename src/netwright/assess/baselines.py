@@ -1,29 +1,58 @@
 """Simpler models to compare with, trained and scored on the same rows as the network."""
 
-import warnings
+from typing import Any
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
+from threadpoolctl import ThreadpoolController
 
 from netwright.arrays import Doubles
 from netwright.assess.scores import log_losses
+from netwright.control import Control
 from netwright.design.splits import folds
 from netwright.model.program import evaluate
 from netwright.prepare.inputs import InputCoder
 from netwright.tables.dataset import Dataset
-from netwright.tables.schema import learn_schema
+from netwright.tables.schema import Schema, learn_schema
 from netwright.tables.table import Table
 
 _MANY_ROWS = 2_000
+_OPEN_MP = ThreadpoolController().select(user_api="openmp")
 
 
-def baseline_predictions(training: Dataset, test: Table, rng: np.random.Generator) -> dict[str, Doubles]:
+def baseline_predictions(
+    training: Dataset, test: Table, rng: np.random.Generator, control: Control
+) -> dict[str, Doubles]:
+    """The mean always; the others unless time is up."""
+    found = {"mean": _mean(training, len(test))}
+    training = training.at_most(control.affordable_cells() / 10, rng)
+    if control.reason_to_stop():
+        return found
     schema, _ = learn_schema(training.table)
-    raw = schema.encode(training.table)
+    raw, asked = schema.encode(training.table), schema.encode(test)
     coding = InputCoder(schema, raw).standard
-    known, asked = evaluate(coding.node, raw), evaluate(coding.node, schema.encode(test))
-    mean = _mean(training, len(asked))
-    return {"mean": mean, "linear": _linear(training, known, asked, rng) if coding.width else mean}
+    if not coding.width:
+        return found
+    found["linear"] = _linear(training, evaluate(coding.node, raw), evaluate(coding.node, asked), rng)
+    if not control.reason_to_stop():
+        found["boosted_trees"] = _boosted_trees(training, schema, raw, asked, rng)
+    return found
+
+
+def _boosted_trees(data: Dataset, schema: Schema, known: Doubles, asked: Doubles, rng: np.random.Generator) -> Doubles:
+    """scikit-learn's histogram boosting at its defaults, but for a hidden split that would ignore groups and time."""
+    categories = np.array([column.levels is not None for column in schema.columns])
+    options = {"categorical_features": categories, "early_stopping": False, "random_state": rng.integers(2**31)}
+    weights = data.weights if np.ptp(data.weights) else None
+    # One thread each: the folds run side by side, and OpenMP's waiting threads would slow whatever follows.
+    with _OPEN_MP.limit(limits=1):
+        if data.target.classes is None:
+            trees = (HistGradientBoostingRegressor(**options).fit(known, y, weights) for y in data.y.T)
+            return np.column_stack([model.predict(asked) for model in trees])
+        if not np.ptp(data.y):
+            return _mean(data, len(asked))
+        return _of_every_class(HistGradientBoostingClassifier(**options).fit(known, data.y, weights), data, asked)
 
 
 def _mean(data: Dataset, count: int) -> Doubles:
@@ -52,11 +81,13 @@ def _linear(data: Dataset, known: Doubles, asked: Doubles, rng: np.random.Genera
 
 
 def _logistic(data: Dataset, known: Doubles, asked: Doubles, weakness: float) -> Doubles:
+    if not np.ptp(data.y):
+        return _mean(data, len(asked))
+    return _of_every_class(LogisticRegression(C=weakness, max_iter=300).fit(known, data.y, data.weights), data, asked)
+
+
+def _of_every_class(model: Any, data: Dataset, asked: Doubles) -> Doubles:
+    """A classifier's probabilities, with a little for each class that its rows lacked."""
     probabilities = _mean(data, len(asked))
-    if np.ptp(data.y):
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # of slow convergence or many classes; neither is the user's concern
-            model = LogisticRegression(C=weakness, max_iter=300).fit(known, data.y, data.weights)
-        probabilities[:, model.classes_] = model.predict_proba(asked) * probabilities[0, model.classes_].sum()
+    probabilities[:, model.classes_] = model.predict_proba(asked) * probabilities[0, model.classes_].sum()
     return probabilities

@@ -25,6 +25,10 @@ def scores(data: Dataset, prediction: Prediction) -> Scores:
         name: _regression_scores(data.y[:, k], prediction.values[:, k], data.weights)
         for k, name in enumerate(data.target.names)
     }
+    if "lower" in prediction.outputs:
+        inside = (prediction.outputs["lower"] <= data.y) & (data.y <= prediction.outputs["upper"])
+        for found, coverage in zip(each.values(), np.average(inside, axis=0, weights=data.weights), strict=True):
+            found["interval_coverage"] = float(coverage)
     if len(each) == 1:
         return each[data.target.names[0]]
     defined = [found["r2"] for found in each.values() if found["r2"] is not None]

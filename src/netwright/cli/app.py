@@ -3,7 +3,8 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from time import time as clock
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +21,11 @@ Weight = Annotated[str | None, typer.Option(metavar="COL", help="The column that
 class Task(StrEnum):
     REGRESSION = "regression"
     CLASSIFICATION = "classification"
+
+
+class Goal(StrEnum):
+    ACCURACY = "accuracy"
+    COMPACT = "compact"
 
 
 def _show_version(asked: bool) -> None:
@@ -51,7 +57,39 @@ def fit(
     group: Annotated[
         str | None, typer.Option(metavar="COL", help="Rows with one value here stay together in every split.")
     ] = None,
+    time: Annotated[
+        str | None, typer.Option(metavar="COL", help="Numbers or dates. Every split then tests on later rows.")
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="COL", help="Your own split: train, validation or test in each row.")
+    ] = None,
+    test: Annotated[Path | None, typer.Option(metavar="TABLE", help="Score the model on this table.")] = None,
     weight: Weight = None,
+    goal: Annotated[Goal, typer.Option(help="A committee, or one network small enough to print.")] = Goal.ACCURACY,
+    max_weights: Annotated[int | None, typer.Option(min=1, metavar="N", help="A hard limit on the model.")] = None,
+    sizes: Annotated[
+        list[str] | None, typer.Option(metavar="N[,N]", help="With --goal compact: hidden layers to try. Repeat it.")
+    ] = None,
+    criterion: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="What selects: cv, aic, aicc, bic, fpe, gcv, expected_test_error, misclassification or fastest.",
+        ),
+    ] = "cv",
+    tolerance: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="How much worse the fastest may be.  [default: 0.05]")
+    ] = None,
+    limit: Annotated[
+        list[str] | None, typer.Option(metavar="COL=LOW:HIGH", help="Bounds on a target. One side may be empty.")
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="P", help="Answer the later of two sorted classes above this probability.")
+    ] = None,
+    cost: Annotated[
+        list[str] | None, typer.Option(metavar="TRUE:ANSWER=COST", help="What a mistake costs, if not 1. Repeat it.")
+    ] = None,
+    time_limit: Annotated[float | None, typer.Option(metavar="S", help="Seconds for the whole command.")] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="One seed gives one model.")] = 0,
     jobs: Annotated[int, typer.Option(metavar="N", help="How many cores to use; -1 is all.")] = -1,
     overwrite: Annotated[
@@ -59,12 +97,15 @@ def fit(
     ] = False,
 ) -> None:
     """Design a model for a table, and score it on unseen rows."""
+    started = clock()
     from netwright.cli.fit import run_fit
     from netwright.tables.roles import Roles
 
-    roles = Roles(tuple(target), task and task.value, tuple(ignore or ()), group=group, weight=weight)
+    roles = Roles(tuple(target), task and task.value, tuple(ignore or ()), group, weight, time, split)
     folder = out or Path(f"{Path(table.name.removesuffix('.gz')).stem}-model")
-    run_fit(table, roles, folder, overwrite, {"random_state": seed, "n_jobs": jobs})
+    options: dict[str, Any] = {"goal": goal.value, "max_weights": max_weights, "time_limit": time_limit, "n_jobs": jobs}
+    options |= {"random_state": seed, "criterion": criterion, "tolerance": tolerance, "threshold": threshold}
+    run_fit(table, test, roles, folder, overwrite, options | {"sizes": sizes, "limits": limit, "costs": cost}, started)
 
 
 @app.command()

@@ -4,7 +4,6 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,53 +11,95 @@ from typing import Any
 import numpy as np
 
 from netwright import __version__
-from netwright.assess.assessment import Assessment, assess_procedure, outer_splits
-from netwright.assess.verdict import verdict
+from netwright.assess.assessment import Assessment, assess_model, assess_procedure, outer_splits
 from netwright.atomic import write_files
 from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed
-from netwright.cli.terminal import say, say_notes
+from netwright.cli.spelled_options import estimator_for
+from netwright.cli.terminal import say, say_leaderboard, say_notes
 from netwright.control import Control
-from netwright.estimators.auto import AutoClassifier, AutoRegressor
+from netwright.design.splits import Split, users_split
+from netwright.design.timing import with_timings
+from netwright.errors import InputError
+from netwright.estimators.base import Estimator
 from netwright.model.file import MODEL_NAME, model_bytes
 from netwright.model.model import Model
-from netwright.progress import progress_display
-from netwright.tables.dataset import Dataset, check_learnable
+from netwright.tables.dataset import TEST, Dataset, check_learnable
 from netwright.tables.files import csv_pieces, read_cells
-from netwright.tables.roles import Roles, dataset_to_learn
+from netwright.tables.roles import Roles, dataset_to_learn, dataset_to_score
+from netwright.tables.schema import learn_schema
 from netwright.tables.table import Table
 
+_SHARE_BEFORE_WRITING = 0.92  # of a time limit
 
-def run_fit(path: Path, roles: Roles, folder: Path, overwrite: bool, options: dict[str, Any]) -> None:
-    cells = read_cells(path)
-    data = dataset_to_learn(cells, roles)
+
+def run_fit(
+    path: Path,
+    test_path: Path | None,
+    roles: Roles,
+    folder: Path,
+    overwrite: bool,
+    options: dict[str, Any],
+    started: float,
+) -> None:
+    cells = test_cells = read_cells(path)
+    data, rng = dataset_to_learn(cells, roles), np.random.default_rng(options["random_state"])
     check_learnable(data)
-    rng = np.random.default_rng(options["random_state"])
-    splits = outer_splits(data, rng)
-    estimator = (AutoRegressor if data.target.classes is None else AutoClassifier)(**options)
-    with claimed(folder, overwrite, path):
+    estimator, test, splits = estimator_for(data.target, options), None, []
+    if test_path:
+        test_cells = read_cells(test_path)
+        test = _test_rows(test_cells, data, roles)
+    elif own := users_split(data, TEST):
+        test = data.take(own.held_out)
+    else:
+        splits = outer_splits(data, rng)
+    with claimed(folder, overwrite, [path, test_path or path]):
         say_notes(data.notes)
-        with progress_display() if sys.stderr.isatty() else nullcontext() as progress:
-            control, share = Control(progress), 1 / (1 + 0.8 * len(splits))
-            with control.catching_ctrl_c():
-                # The model comes first, so that Ctrl-C during the longer assessment leaves it whole.
-                with control.stage(0, share, "model"):
-                    model = estimator.design(data, control)
-                say_notes(model.notes[len(data.notes) :])
-                with control.stage(share, 1, "assessment"):
-                    assessment = assess_procedure(estimator.design, data, splits, rng, control)
-                if control.interrupted and (folder / MODEL_NAME).exists():
-                    folder = _spare_folder(folder)
-                    say("Interrupted, so the earlier result stays as it was.")
-                files = {MODEL_NAME: [model_bytes(model)], PREDICTIONS_NAME: _predictions(cells, assessment)}
-                summary = _summary(data, model, assessment) | {
-                    "columns": asdict(roles),
-                    "files": [*files, SUMMARY_NAME],
-                }
-                files[SUMMARY_NAME] = [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]
-                write_files({folder / name: pieces for name, pieces in files.items()})
-    print(verdict(data, model, assessment))
+        with estimator.running(verbose=sys.stderr.isatty(), started=started) as control:
+            with control.within(_SHARE_BEFORE_WRITING):
+                model, assessment = _design_and_assess(estimator, data, test, splits, rng, control)
+            if control.interrupted and (folder / MODEL_NAME).exists():
+                folder = _spare_folder(folder)
+                say("Interrupted, so the earlier result stays as it was.")
+            files = {MODEL_NAME: [model_bytes(model)], PREDICTIONS_NAME: _predictions(test_cells, assessment)}
+            summary = _summary(data, model, assessment) | {"columns": asdict(roles), "files": [*files, SUMMARY_NAME]}
+            files[SUMMARY_NAME] = [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]
+            write_files({folder / name: pieces for name, pieces in files.items()})
+    print(f"A model of {', '.join(data.target.names)} with {model.n_weights:,} weights, from {summary['rows']:,} rows.")
+    print(assessment or "It has no test score, because the fit was interrupted.")
     say(f"Wrote {', '.join(files)} to {folder}.")
     say(f"Next: netwright predict {_as_argument(folder)} NEW_ROWS.csv")
+
+
+def _test_rows(cells: Table, data: Dataset, roles: Roles) -> Dataset:
+    """Checked before the training, so that a mistake costs no time."""
+    if data.subsets is not None and (data.subsets == TEST).any():
+        raise InputError("Both --test and the --split column give test rows. Use one of them.")
+    test = dataset_to_score(cells, data.target, roles.weight if roles.weight in cells.names else None)
+    learn_schema(data.table)[0].encode(test.table)
+    say_notes(test.notes)
+    return test
+
+
+def _design_and_assess(
+    estimator: Estimator,
+    data: Dataset,
+    test: Dataset | None,
+    splits: list[Split],
+    rng: np.random.Generator,
+    control: Control,
+) -> tuple[Model, Assessment | None]:
+    """The model comes first, so that Ctrl-C during the longer assessment leaves it whole."""
+    share, n_jobs = 1 / (1.25 + 0.8 * len(splits)), estimator.get_params()["n_jobs"]
+    with control.stage(0, share, "model"), control.within(share):
+        model = estimator.design(data, control)
+    say_leaderboard(model.record["leaderboard"], data.target)
+    say_notes(model.notes[len(data.notes) :])
+    with control.stage(share, 1, "assessment"):
+        if test is None:
+            return model, assess_procedure(estimator.design, data, splits, rng, control, n_jobs)
+        assessment = assess_model(model, data.without_test_rows(), test, rng, control, n_jobs)
+    say_notes(assessment.prediction.notes)
+    return model, assessment
 
 
 def _spare_folder(folder: Path) -> Path:
@@ -74,12 +115,15 @@ def _summary(data: Dataset, model: Model, assessment: Assessment | None) -> dict
         "netwright": __version__,
         "task": data.target.task,
         "target": list(data.target.names),
-        "rows": len(data),
-        "weights": model.program.n_weights,
+        "rows": len(data.without_test_rows()),
+        "weights": model.n_weights,
         "test": assessment and assessment.test,
+        "test_uncertainty": assessment and assessment.uncertainty,
         "test_method": assessment and assessment.method,
         "test_rows": len(assessment.tested) if assessment else 0,
         "baselines": assessment and assessment.baseline_scores,
+        "findings": [asdict(note) for note in assessment.findings] if assessment else [],
+        "leaderboard": with_timings(model.record["leaderboard"]),
         "options": model.estimator["options"],
         "notes": [asdict(note) for note in model.notes],
     }

@@ -17,7 +17,7 @@ _LOCK_NAME = ".netwright.lock"
 
 
 @contextmanager
-def claimed(folder: Path, overwrite: bool, table: Path) -> Iterator[None]:
+def claimed(folder: Path, overwrite: bool, tables: list[Path]) -> Iterator[None]:
     """Hold the folder against other fits. The system frees the lock if this one is killed."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder. Give --out another name.")
@@ -31,7 +31,7 @@ def claimed(folder: Path, overwrite: bool, table: Path) -> Iterator[None]:
             f"Another fit is writing to {folder}. Wait for it to end, or give --out another folder."
         ) from None
     try:
-        _refuse_to_destroy(folder, overwrite, table)
+        _refuse_to_destroy(folder, overwrite, tables)
         yield
     finally:
         with suppress(OSError):  # Windows removes it on release instead
@@ -42,14 +42,14 @@ def claimed(folder: Path, overwrite: bool, table: Path) -> Iterator[None]:
                 path.rmdir()
 
 
-def _refuse_to_destroy(folder: Path, overwrite: bool, table: Path) -> None:
+def _refuse_to_destroy(folder: Path, overwrite: bool, tables: list[Path]) -> None:
     present = {path.name for path in folder.iterdir() if path.name != _LOCK_NAME and not is_draft(path)}
     ours = _earlier_result(folder)
     if present and not overwrite:
         holds, effect = ("an earlier result", "replace it") if ours else ("other files", "write beside them")
         raise InputError(f"{folder} already holds {holds}. Give --out a new folder, or add --overwrite to {effect}.")
     in_the_way = [name for name in _RESULT_NAMES if (folder / name).exists()]
-    if foreign := [name for name in in_the_way if name not in ours or (folder / name).samefile(table)]:
+    if foreign := [name for name in in_the_way if name not in ours or any(map((folder / name).samefile, tables))]:
         raise InputError(
             f"{folder} holds {listed(foreign)}, which this fit reads or no earlier fit wrote. "
             "Move that away, or give --out another folder."

@@ -2,8 +2,10 @@
 
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 from netwright.notes import Note
+from netwright.tables.dataset import Target
 
 
 def say(text: str) -> None:
@@ -13,3 +15,21 @@ def say(text: str) -> None:
 def say_notes(notes: Iterable[Note]) -> None:
     for note in notes:
         say(f"Warning: {note}" if note.warning else str(note))
+
+
+def say_leaderboard(entries: list[dict[str, Any]], target: Target) -> None:
+    """The trail of the search, in short. The summary has every figure."""
+    rows = [
+        ["", "Tried", "layers", "weights", "training", "validation", "RMSE" if target.classes is None else "log loss"]
+    ]
+    for entry in entries:
+        errors = (f"{entry[name]:.4g}" for name in ("training_error", "validation_error"))
+        shape = entry["candidate"], entry["architecture"], f"{entry['weights']:,}"
+        rows.append(["*" if entry["share"] else "", *shape, *errors, entry["remark"]])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say(
+            "  ".join(
+                f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<<>>><", widths, strict=True)
+            ).rstrip()
+        )

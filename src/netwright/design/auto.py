@@ -30,7 +30,6 @@ GOALS = ("accuracy", "compact")
 
 _SMALLEST_COMMITTEE = 2_000  # weights; within fewer, one well-sized network does better
 _SEARCH_SHARE = 0.88  # of a time limit; the rest is for the blend and the intervals
-_CELLS_A_SECOND = 1.5e6  # that can be prepared within a fraction of a time limit
 
 
 @dataclass(frozen=True)
@@ -50,9 +49,14 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
     check_learnable(data)
     load_kernels()
     notes = [*data.notes, *rare_class_notes(data)]
-    data = _affordable(data, rng, control, notes)
+    if len(sample := data.at_most(control.affordable_cells(), rng)) < len(data):
+        notes.append(Note(f"Learned from {len(sample):,} rows drawn at random", "the time limit allows no more"))
+        data = sample
     schema, schema_notes = learn_schema(data.table)
-    raw, most_weights = schema.encode(data.table), brief.max_weights or (PRINTABLE if brief.goal == "compact" else np.inf)
+    raw, most_weights = (
+        schema.encode(data.table),
+        brief.max_weights or (PRINTABLE if brief.goal == "compact" else np.inf),
+    )
     with one_blas_thread():
         bench = Workbench(data, schema, raw, search_splits(data, rng), brief.n_jobs, rng, control)
         notes += [*schema_notes, *suspicions(data, schema, raw, bench.coder)]
@@ -72,19 +76,13 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
     return Model(bench.schema, data.target, Program.of(outputs), intervals, tuple(notes), record)
 
 
-def _affordable(data: Dataset, rng: np.random.Generator, control: Control, notes: list[Note]) -> Dataset:
-    count = max(control.time_left() * _CELLS_A_SECOND / (len(data.table.names) + 5), 1_000)
-    if len(data) <= count:
-        return data
-    notes.append(Note(f"Learned from {int(count):,} rows drawn at random", "the time limit allows no more"))
-    return data.take(np.sort(rng.choice(len(data), int(count), replace=False)))
-
-
 def _search(bench: Workbench, brief: Brief, most_weights: float) -> Outcome:
     if bench.data.target.classes is None:  # leave room for a linear model of the noise, if that costs little
         noise = (bench.coder.robust.width + bench.units.size + 1) * bench.units.size
         most_weights -= noise if noise <= 0.05 * most_weights and not brief.sizes else 0
-    if brief.goal == "accuracy" and most_weights >= max(_SMALLEST_COMMITTEE, 8 * bench.coder.robust.width * bench.truth.shape[1]):
+    if brief.goal == "accuracy" and most_weights >= max(
+        _SMALLEST_COMMITTEE, 8 * bench.coder.robust.width * bench.truth.shape[1]
+    ):
         return design_committee(bench, most_weights, brief.rule)
     return design_compact(bench, most_weights, brief.rule, brief.sizes, smallest=brief.goal == "compact")
 
@@ -102,7 +100,9 @@ def _number_outputs(outcome: Outcome, brief: Brief, most_weights: float) -> tupl
 
 def _class_outputs(outcome: Outcome, brief: Brief) -> dict[str, Node]:
     bench, held = outcome.bench, outcome.bench.held[: len(outcome.held_predictions)]
-    prediction = outcome.prediction.then(*calibration(outcome.held_predictions, bench.truth[held], bench.data.weights[held]))
+    prediction = outcome.prediction.then(
+        *calibration(outcome.held_predictions, bench.truth[held], bench.data.weights[held])
+    )
     if brief.costs is None:
         return {"prediction": prediction}
     return {"prediction": prediction, "cost": prediction.then(Affine(brief.costs, np.zeros(len(brief.costs))))}

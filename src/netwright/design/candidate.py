@@ -29,6 +29,7 @@ class Candidate:
     patience: int
     restarts: int = 1
     most_rows: int | None = None
+    lessons: tuple[Rows, ...] = ()  # rows to train on instead: for each fold, and then for the final network
 
     @property
     def n_weights(self) -> int:

@@ -76,7 +76,9 @@ def _paced(bench: Workbench, candidates: list[Candidate]) -> list[Candidate]:
     return [families.lengthened(candidate, factor) for candidate in candidates]
 
 
-def _shares(bench: Workbench, trials: list[Trial], least: float, order: list[Trial] | None = None) -> dict[Trial, float]:
+def _shares(
+    bench: Workbench, trials: list[Trial], least: float, order: list[Trial] | None = None
+) -> dict[Trial, float]:
     """The blend's shares on the rows that all the trials have held out, without those under `least`."""
     trials = [trial for trial in order or trials if trial in trials]
     count = min(len(trial.predictions) for trial in trials)
@@ -129,15 +131,17 @@ def _members(bench: Workbench, shares: dict[Trial, float]) -> list[_Member]:
         candidate = trial.candidate
         last = len(candidate.checkpoints) - 1
         still_improving = trial.checkpoint >= last - X.get("si", 1)
-        longer = families.lengthened(candidate, X.get("long", 2) if still_improving and trial.loss < X.get("low", 1e9) else 1.25)
-        count = 1 if not candidate.hidden else int(share * X.get("R", 3) + X.get("Rr", 0.7))
+        longer = families.lengthened(
+            candidate, X.get("long", 2) if still_improving and trial.loss < X.get("low", 1e9) else 1.25
+        )
+        count = 1 if not candidate.hidden else int(share * X.get("R", 4) + X.get("Rr", 0.99))
         jobs += [(trial, bench.final_job(longer, min(trial.checkpoint + X.get("late", 1), last)))] * count
     results = bench.run([job for _, job in jobs])
     members = []
     for trial, share in shares.items():
         finals = [h for (owner, _), h in zip(jobs, results, strict=True) if owner is trial and h and not h.cut_short]
         says = [(trial.node(history.checkpoints[-1].weights), X.get("fw", 3.0)) for history in finals]
-        if not (finals and (not trial.candidate.hidden or bench.folds_are_small or X.get("nofold"))):
+        if not (finals and (not trial.candidate.hidden or bench.folds_are_small or X.get("nofold", 1))):
             says += [(trial.fold_node(fold, X.get("flate", 1)), 1.0) for fold in range(len(trial.folds))]
         members += [_Member(trial, node, share * say / sum(say for _, say in says)) for node, say in says]
     return members

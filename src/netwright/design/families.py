@@ -23,10 +23,10 @@ def by_descent(name: str, bench: Workbench, inputs: Coding, hidden: tuple[int, .
     rows = len(bench.data)
     batch_size = 32 if rows < X.get("b1", 1_000) else 64 if rows < 3_000 else 128 if rows < 30_000 else 256
     ramps = inputs.ramps if isinstance(inputs, CurveCoding) else NO_RAMPS
-    steps = int(max(X.get("ms", 500), X.get("st", 30) * rows**0.5))
+    steps = int(max(X.get("ms", 1000), X.get("st", 30) * rows**0.5))
     trainer = replace(Soap(steps, batch_size, ramps=ramps), **options)
     architecture = architecture_for(inputs, hidden, "silu", bench.targets)
-    return Candidate(name, inputs, bench.targets, architecture, trainer, _PARTS, patience=X.get("pat", 4))
+    return Candidate(name, inputs, bench.targets, architecture, trainer, _PARTS, patience=X.get("pat", 3))
 
 
 def by_evidence(
@@ -35,7 +35,9 @@ def by_evidence(
     architecture = architecture_for(inputs, hidden, "tanh", bench.targets)
     trainer = LevenbergMarquardt(True, inputs.origins if hidden else None)
     checkpoints = tuple(count for count in _ITERATIONS if count <= iterations)
-    return Candidate(name, inputs, bench.targets, architecture, trainer, checkpoints, X.get("lpat", 30), most_rows=most_rows)
+    return Candidate(
+        name, inputs, bench.targets, architecture, trainer, checkpoints, X.get("lpat", 30), most_rows=most_rows
+    )
 
 
 def iteration_cost(candidate: Candidate, rows: int) -> float:
@@ -57,11 +59,11 @@ def portfolio(bench: Workbench, most_weights: float) -> list[Candidate]:
     """The families beyond the linear one, slowest first, each narrowed until it is within `most_weights`."""
     rows, robust = len(bench.data), bench.coder.robust
     width = 64 if rows < 3_000 else X.get("H", 96) if rows < 30_000 else 192
-    curves = curve_coding(bench.coder, 48, 400, most_weights / 3)
+    curves = curve_coding(bench.coder, X.get("bins", 48), X.get("tb", 400), most_weights / 3)
     wanted = [
-        ("curved", curves, (width,) * 3, X.get("B", {})),
+        ("curved", curves, (width,) * 3, {"gate_rate": 3} | X.get("B", {})),
         ("plain", robust, (width,) * 3, {"gate_rate": 3} | X.get("A", {})),
-        ("sparse", curves or robust, (64, 64), {"gate_rate": 3, "gate_decay": 0.3, "first_decay": 1} | X.get("S", {})),
+        ("sparse", curves or robust, X.get("SH", (64, 64)), {"gate_rate": 3, "gate_decay": 0.1, "first_decay": 0.3} | X.get("S", {})),
     ]
     found = []
     for name, inputs, hidden, options in wanted:
@@ -77,10 +79,44 @@ def _bayesian(bench: Workbench, most_weights: float) -> list[Candidate]:
     if bench.data.target.classes is not None:
         return []
     for units in range(16, 2, -1):
-        candidate = by_evidence("Bayesian", bench, bench.coder.robust, (units, (units + 1) // 2), X.get("yi", 140), X.get("yr", 3_000))
+        candidate = by_evidence(
+            "Bayesian", bench, bench.coder.robust, (units, (units + 1) // 2), X.get("yi", 140), X.get("yr", 3_000)
+        )
         if candidate.n_weights <= most_weights:
             return [candidate]
     return []
+
+
+def small(bench: Workbench, hidden: tuple[int, ...]) -> Candidate:
+    """A network to print: tanh units, by second-order steps where those are cheap."""
+    if not hidden:
+        return linear(bench)
+    name = "two layers" if len(hidden) == 2 else "one layer" if len(hidden) == 1 else f"{len(hidden)} layers"
+    candidate = by_evidence(name, bench, bench.coder.robust, hidden, X.get("ci", 200))
+    if iteration_cost(candidate, len(bench.data)) > X.get("cc", 2e8):
+        candidate = replace(_by_long_descent(bench, hidden, len(bench.data)), name=name)
+    return replace(candidate, restarts=2)
+
+
+def distilled(bench: Workbench, hidden: tuple[int, ...]) -> Candidate:
+    return replace(_by_long_descent(bench, hidden, 10_000), name="distilled", restarts=2)
+
+
+def _by_long_descent(bench: Workbench, hidden: tuple[int, ...], rows: int) -> Candidate:
+    steps = int(max(2_000, X.get("cs", 60) * rows**0.5))
+    candidate = by_descent(
+        "",
+        bench,
+        bench.coder.robust,
+        hidden,
+        steps=steps,
+        batch_size=128,
+        gate_rate=3,
+        weight_decay=X.get("cw", 0.0),
+        first_decay=X.get("cw", 0.0),
+        learning_rate=X.get("cl", 0.02),
+    )
+    return replace(candidate, architecture=architecture_for(candidate.inputs, hidden, "tanh", bench.targets))
 
 
 def on_logarithms(candidate: Candidate, logarithms: TargetCoding) -> Candidate:

@@ -118,7 +118,9 @@ class Rule:
         values = {place: getattr(entry, self.criterion) for place, entry in enumerate(entries)}
         if not (defined := [place for place, value in values.items() if value is not None]):
             return smallest_within_one_error(trials), f"{self.criterion} is undefined for so few rows, so by validation"
-        return min(defined, key=lambda place: (values[place], trials[place].loss)), f"its {self.criterion} is the lowest"
+        return min(
+            defined, key=lambda place: (values[place], trials[place].loss)
+        ), f"its {self.criterion} is the lowest"
 
 
 def smallest_within_one_error(trials: Sequence[Trial]) -> int:

@@ -57,7 +57,9 @@ def _noise_trial(
     own = Workbench(errors, schema, raw, splits, 1, bench.rng, bench.control)
     options = {"steps": 150, "batch_size": 64, "gate_rate": 3, "gate_decay": 0.3}
     for layers in (hidden, ()):
-        candidate = replace(families.by_descent("noise", own, own.coder.robust, layers, **options), checkpoints=(1, 2, 4))
+        candidate = replace(
+            families.by_descent("noise", own, own.coder.robust, layers, **options), checkpoints=(1, 2, 4)
+        )
         if candidate.n_weights <= most_weights and own.coder.robust.width:
             trial = Trial(own, candidate)
             own.advance([trial])

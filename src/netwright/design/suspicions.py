@@ -74,5 +74,7 @@ def _share_with_twins(data: Dataset, raw: Doubles, coder: InputCoder, rows: Indi
     if not clustered.size:
         return 0.0
     outsiders = nearest[clustered, jumps[clustered].argmax(axis=1) + 1]
-    inside, outside = (_differences(data, rows[clustered], rows[other]).mean() for other in (nearest[clustered, 0], outsiders))
+    inside, outside = (
+        _differences(data, rows[clustered], rows[other]).mean() for other in (nearest[clustered, 0], outsiders)
+    )
     return clustered.size / len(asked) if inside < 0.5 * outside else 0.0

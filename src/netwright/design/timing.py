@@ -29,11 +29,18 @@ def with_timings(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _seconds_a_row(sizes: tuple[int, ...], activation: str, knots: tuple[int, ...]) -> float:
     """The time depends on a network's shape alone, so one with random weights stands in for it."""
-    architecture, rng = Architecture(sizes, (*[activation] * (len(sizes) - 2), "linear"), knots=knots), np.random.default_rng(0)
+    architecture, rng = (
+        Architecture(sizes, (*[activation] * (len(sizes) - 2), "linear"), knots=knots),
+        np.random.default_rng(0),
+    )
     weights, node, plain = architecture.initial_weights(rng), RAW, sizes[0]
     if knots:
         table = architecture.table(weights).astype(np.float64)
-        places = Locate(np.zeros(len(knots), np.int64), np.cumsum([0, *knots]), np.concatenate([np.linspace(0, 1, k) for k in knots]))
+        places = Locate(
+            np.zeros(len(knots), np.int64),
+            np.cumsum([0, *knots]),
+            np.concatenate([np.linspace(0, 1, k) for k in knots]),
+        )
         plain -= len(knots) * table.shape[1]
         node = joined(RAW.then(places, Interpolate(table)), *[RAW] * bool(plain))
     program = Program.of({"sums": layers_after(node, architecture, weights)})

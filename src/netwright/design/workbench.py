@@ -143,14 +143,17 @@ class Workbench:
 
     def fold_job(self, candidate: Candidate, fold: int) -> Job:
         rows, split = self.rows(candidate.inputs, candidate.targets), self.splits[fold]
-        return Job(candidate, rows.only(self._at_most(split.training, candidate.most_rows)), rows.only(split.held_out))
+        training = candidate.lessons[fold] if candidate.lessons else rows.only(split.training)
+        return Job(candidate, self._at_most(training, candidate.most_rows), rows.only(split.held_out))
 
     def final_job(self, candidate: Candidate, last: int) -> Job:
-        rows = self.rows(candidate.inputs, candidate.targets)
-        return Job(candidate, rows.only(self._at_most(rows.chosen, candidate.most_rows)), None, last)
+        rows = candidate.lessons[-1] if candidate.lessons else self.rows(candidate.inputs, candidate.targets)
+        return Job(candidate, self._at_most(rows, candidate.most_rows), None, last)
 
-    def _at_most(self, rows: Indices, count: int | None) -> Indices:
-        return rows if count is None or rows.size <= count else np.sort(self.rng.choice(rows, count, replace=False))
+    def _at_most(self, rows: Rows, count: int | None) -> Rows:
+        if count is None or rows.chosen.size <= count:
+            return rows
+        return rows.only(np.sort(self.rng.choice(rows.chosen, count, replace=False)))
 
     @property
     def folds_are_small(self) -> bool:

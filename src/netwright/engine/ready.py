@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from numba.core import event
 
 from netwright.engine import curvature
 from netwright.engine.curves import Ramps
@@ -10,6 +11,14 @@ from netwright.engine.descent import AdamPlan, AdamState, adam_steps
 from netwright.engine.network import Architecture, Rows
 from netwright.engine.passes import NO_STATE, summed_loss
 from netwright.engine.soap import SoapPlan, SoapState, set_weights, soap_steps
+
+
+def compiling_seconds() -> float:
+    """Load the kernels, and return the time that this call spent compiling."""
+    spent = [0.0]
+    with event.install_timer("numba:compile", spent.append):
+        load_kernels()
+    return sum(spent)
 
 
 @cache

@@ -10,7 +10,6 @@ from netwright.control import Control
 from netwright.design.auto import GOALS, Brief, design_model
 from netwright.design.leaderboard import CRITERIA, Rule
 from netwright.design.timing import with_timings
-from netwright.engine.ready import load_kernels
 from netwright.errors import InputError
 from netwright.estimators.base import Classifier, Estimator, Regressor
 from netwright.estimators.declarations import cost_matrix, target_limits
@@ -70,11 +69,7 @@ class _Auto(Estimator):
         return pl.DataFrame(with_timings(self._fitted().record["leaderboard"]), infer_schema_length=None)
 
     def _seconds(self) -> float | None:
-        if self.time_limit is None:
-            return None
-        seconds = number("time_limit", self.time_limit, positive=True)
-        load_kernels()  # before the clock starts: compiling cannot be cut short
-        return seconds
+        return None if self.time_limit is None else number("time_limit", self.time_limit, positive=True)
 
     def _search(
         self, data: Dataset, control: Control, limits: Clip | None = None, costs: Doubles | None = None

@@ -1,6 +1,7 @@
 """What the four estimators share: reading X and y, running a fit, predicting and saving."""
 
 import os
+import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from netwright.arrays import Doubles, Flags
 from netwright.control import Control
+from netwright.engine.ready import compiling_seconds
 from netwright.errors import InputError
 from netwright.model.file import save_model
 from netwright.model.model import Model, Prediction
@@ -48,11 +50,14 @@ class Estimator(BaseEstimator, ABC):
             return self._adopt(self.design(self.dataset(X, y, sample_weight, groups, times, subsets), control), True)
 
     @contextmanager
-    def running(self) -> Iterator[Control]:
-        """Progress, Ctrl-C and the time limit, for one call."""
-        with progress_display() if self.verbose else nullcontext() as progress:
-            control = Control(progress)
-            with control.catching_ctrl_c(), control.within(seconds=self._seconds()):
+    def running(self, verbose: bool = False, started: float | None = None) -> Iterator[Control]:
+        """Progress, Ctrl-C and the time limit, for one call that may have `started` earlier."""
+        started, seconds = started or time.time(), self._seconds()
+        # Compiling cannot be cut short, so the time that it takes does not count.
+        deadline = None if seconds is None else started + seconds + compiling_seconds()
+        with progress_display() if verbose or self.verbose else nullcontext() as progress:
+            control = Control(progress, deadline)
+            with control.catching_ctrl_c():
                 yield control
 
     def _seconds(self) -> float | None:

@@ -35,10 +35,14 @@ def _bounds(limit: Any) -> tuple[float, float]:
     if isinstance(limit, str) and limit == "positive":
         return 0.0, np.inf
     if isinstance(limit, list | tuple) and len(limit) == 2 and all(isinstance(side, Real | None) for side in limit):
-        low, high = (float(default if side is None else side) for side, default in zip(limit, (-np.inf, np.inf), strict=True))
+        low, high = (
+            float(default if side is None else side) for side, default in zip(limit, (-np.inf, np.inf), strict=True)
+        )
         if low < high:
             return low, high
-    raise InputError(f"limits must be 'positive' or (low, high), with low below high or None for either, not {limit!r}.")
+    raise InputError(
+        f"limits must be 'positive' or (low, high), with low below high or None for either, not {limit!r}."
+    )
 
 
 def cost_matrix(threshold: Any, costs: Any, target: Target) -> Doubles | None:

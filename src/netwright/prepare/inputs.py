@@ -11,7 +11,7 @@ from netwright.model.steps import Fill, Function, Gaps, Lookup, scale
 from netwright.tables.cells import UNKNOWN
 from netwright.tables.schema import Schema, is_constant
 
-_INDICATOR_SPREAD, _RARE = 0.5, 0.01
+_INDICATOR_SPREAD, _RARE = 0.5, 0.02
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,8 @@ from netwright.model.program import Node
 from netwright.model.steps import FUNCTIONS, Locate
 from netwright.prepare.inputs import Coding, InputCoder, side_by_side
 
-_RAMP_GAIN, _RAMP_FLOOR = 0.1, 0.1
+_RAMP_GAIN, _RAMP_FLOOR = 0.2, 0.1
+from netwright.design.splits import X
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,9 @@ class CurveCoding(Coding):
         return tuple(np.diff(self.ramps.starts).tolist())
 
 
-def curve_coding(coder: InputCoder, most_bins: int, total_bins: int, most_weights: float = np.inf) -> CurveCoding | None:
+def curve_coding(
+    coder: InputCoder, most_bins: int, total_bins: int, most_weights: float = np.inf
+) -> CurveCoding | None:
     """None if no number has more than two values, or there are too many to give each a few bins."""
     distinct = [values[np.diff(values, prepend=-np.inf) > 0] for values in coder.sorted_values]
     varied = np.array([values.size > 2 for values in distinct], bool)
@@ -64,5 +67,5 @@ def _ramps(ordered: Doubles, knots: Doubles, median: float, spread: float) -> Do
     within = positions - bins
     beyond = ordered.size - np.cumsum(np.bincount(bins, minlength=knots.size - 1))
     mean, square = ((beyond + np.bincount(bins, part, beyond.size)) / ordered.size for part in (within, within**2))
-    gain = _RAMP_GAIN / np.sqrt(square - mean**2 + _RAMP_FLOOR + 1e-6)
+    gain = _RAMP_GAIN * (48 / mean.size) ** X.get("p", 0) / np.sqrt(square - mean**2 + _RAMP_FLOOR + 1e-6)
     return np.array([FUNCTIONS["soft_clip"]((knots - median) / spread), [0, *gain], [0, *mean]])

@@ -35,6 +35,13 @@ class TargetCoding:
             values = step(values)
         return values
 
+    def encode(self, predictions: Doubles) -> Singles:
+        """Another model's predictions, as targets. It is not for a logarithmic scale."""
+        if self.activation == "linear":
+            zero, one = (self.decode(np.full((1, predictions.shape[1]), value, np.float32)) for value in (0, 1))
+            predictions = (predictions - zero) / np.where(one == zero, 1, one - zero)
+        return predictions[:, -self.values.shape[1] :].astype(np.float32)
+
 
 def code_targets(data: Dataset) -> TargetCoding:
     classes = data.target.classes

@@ -57,6 +57,11 @@ class Dataset:
         taken = {name: values[rows] for name, values in parts.items() if values is not None}
         return replace(self, table=self.table.take(rows), **taken)
 
+    def at_most(self, cells: float, rng: np.random.Generator) -> "Dataset":
+        """A random sample of about so many cells, but at least a thousand rows."""
+        count = max(cells / (len(self.table.names) + 5), 1_000)
+        return self if len(self) <= count else self.take(np.sort(rng.choice(len(self), int(count), replace=False)))
+
     def without_test_rows(self) -> "Dataset":
         if self.subsets is None or not (count := int((self.subsets == TEST).sum())):
             return self

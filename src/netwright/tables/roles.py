@@ -22,10 +22,15 @@ class Roles:
     ignored: tuple[str, ...] = ()
     group: str | None = None
     weight: str | None = None
+    time: str | None = None
+    split: str | None = None
 
 
 def dataset_to_learn(table: Table, roles: Roles) -> Dataset:
-    special = [*roles.targets, *(name for name in (roles.group, roles.weight) if name is not None)]
+    special = [
+        *roles.targets,
+        *(name for name in (roles.group, roles.weight, roles.time, roles.split) if name is not None),
+    ]
     if twice := {name for name in special if special.count(name) > 1}:
         raise InputError(f"{listed(sorted(twice))} is named twice. Give each column one role.")
     inputs = with_numbers(table.without([*special, *roles.ignored]))
@@ -38,8 +43,10 @@ def dataset_to_learn(table: Table, roles: Roles) -> Dataset:
         raise InputError("Several targets must all be numbers. Fit one model for each column of classes.")
     else:
         target, y = class_target(roles.targets[0], _labels(table, roles.targets[0]))
-    groups = None if roles.group is None else read_text(table[roles.group]).to_numpy()
-    data = make_dataset(inputs, target, y, _weights(table, roles.weight), groups)
+    groups, times, subsets = (
+        None if name is None else read_text(table[name]).to_numpy() for name in (roles.group, roles.time, roles.split)
+    )
+    data = make_dataset(inputs, target, y, _weights(table, roles.weight), groups, times, subsets)
     return replace(data, notes=(*notes, *data.notes))
 
 

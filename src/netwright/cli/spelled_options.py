@@ -1,0 +1,57 @@
+"""From options as the command line spells them to an estimator."""
+
+from typing import Any
+
+from netwright.errors import InputError, listed
+from netwright.estimators.auto import AutoClassifier, AutoRegressor
+from netwright.tables.dataset import Target
+
+_FLAGS = {"limits": "--limit", "threshold": "--threshold", "costs": "--cost"}
+
+
+def estimator_for(target: Target, options: dict[str, Any]) -> AutoRegressor | AutoClassifier:
+    estimator = AutoRegressor() if target.classes is None else AutoClassifier()
+    given = {name: value for name, value in options.items() if value is not None}
+    if foreign := [name for name in given if name not in estimator.get_params()]:
+        raise InputError(f"{_FLAGS[foreign[0]]} has no effect in {target.task}. Leave it out, or set --task.")
+    if "sizes" in given:
+        given["sizes"] = [_layers(text) for text in given["sizes"]]
+    if "limits" in given:
+        given["limits"] = dict(_limit(text) for text in given["limits"])
+    if "costs" in given:
+        given["costs"] = _costs(given["costs"], [str(label) for label in target.classes or ()])
+    return estimator.set_params(**given)
+
+
+def _layers(text: str) -> tuple[int, ...]:
+    try:
+        return tuple(int(units) for units in text.split(","))
+    except ValueError:
+        raise InputError(f"--sizes {text} cannot be read. Give the units in each layer, such as 10 or 10,5.") from None
+
+
+def _limit(text: str) -> tuple[str, Any]:
+    name, _, bounds = text.rpartition("=")
+    try:
+        low, high = (
+            float(side) if side.strip() else None for side in ("0:" if bounds == "positive" else bounds).split(":")
+        )
+    except ValueError:
+        name = ""
+    if not name:
+        raise InputError(f"--limit {text} cannot be read. Write it as COL=0:100, or COL=0: for one side.")
+    return name.strip(), (low, high)
+
+
+def _costs(texts: list[str], classes: list[str]) -> dict[str, dict[str, float]]:
+    costs: dict[str, dict[str, float]] = {}
+    for text in texts:
+        pair, _, cost = text.rpartition("=")
+        try:  # a class may itself hold a colon
+            (true,) = (label for label in classes if pair.startswith(f"{label}:") and pair[len(label) + 1 :] in classes)
+            costs.setdefault(true, {})[pair[len(true) + 1 :]] = float(cost)
+        except ValueError:
+            raise InputError(
+                f"--cost {text} cannot be read. Write it as TRUE:ANSWER=5, with two of the classes {listed(classes)}."
+            ) from None
+    return costs
