@@ -131,10 +131,11 @@ def _members(bench: Workbench, shares: dict[Trial, float]) -> list[_Member]:
         candidate = trial.candidate
         last = len(candidate.checkpoints) - 1
         still_improving = trial.checkpoint >= last - X.get("si", 1)
-        longer = families.lengthened(
-            candidate, X.get("long", 2) if still_improving and trial.loss < X.get("low", 1e9) else 1.25
-        )
-        count = 1 if not candidate.hidden else int(share * X.get("R", 4) + X.get("Rr", 0.99))
+        factor = X.get("long", 2) if still_improving else 1.25
+        if still_improving and trial.loss < X.get("low", 0.01):
+            factor = max(factor, X.get("vl", 250_000) / getattr(candidate.trainer, "steps", 1e9) / getattr(candidate.trainer, "batch_size", 1))
+        longer = families.lengthened(candidate, factor)
+        count = 1 if not candidate.hidden else int(share * X.get("R", 5) + X.get("Rr", 0.99))
         jobs += [(trial, bench.final_job(longer, min(trial.checkpoint + X.get("late", 1), last)))] * count
     results = bench.run([job for _, job in jobs])
     members = []

@@ -22,11 +22,11 @@ _ITERATIONS = (4, 8, 12, 16, 22, 30, 40, 55, 75, 100, 140, 200, 300)
 def by_descent(name: str, bench: Workbench, inputs: Coding, hidden: tuple[int, ...], **options: Any) -> Candidate:
     rows = len(bench.data)
     batch_size = 32 if rows < X.get("b1", 1_000) else 64 if rows < 3_000 else 128 if rows < 30_000 else 256
-    ramps = inputs.ramps if isinstance(inputs, CurveCoding) else NO_RAMPS
+    ramps = inputs.ramps_for(jagged=name == "sparse") if isinstance(inputs, CurveCoding) else NO_RAMPS
     steps = int(max(X.get("ms", 1000), X.get("st", 30) * rows**0.5))
     trainer = replace(Soap(steps, batch_size, ramps=ramps), **options)
     architecture = architecture_for(inputs, hidden, "silu", bench.targets)
-    return Candidate(name, inputs, bench.targets, architecture, trainer, _PARTS, patience=X.get("pat", 3))
+    return Candidate(name, inputs, bench.targets, architecture, trainer, _PARTS, patience=X.get("pat", 4))
 
 
 def by_evidence(
@@ -58,12 +58,14 @@ def linear(bench: Workbench) -> Candidate:
 def portfolio(bench: Workbench, most_weights: float) -> list[Candidate]:
     """The families beyond the linear one, slowest first, each narrowed until it is within `most_weights`."""
     rows, robust = len(bench.data), bench.coder.robust
-    width = 64 if rows < 3_000 else X.get("H", 96) if rows < 30_000 else 192
-    curves = curve_coding(bench.coder, X.get("bins", 48), X.get("tb", 400), most_weights / 3)
+    width = 64 if rows < 3_000 else X.get("H", 64) if rows < 30_000 else 192
+    curves = curve_coding(bench.coder, X.get("bins", 96), X.get("tb", 640), most_weights / 3)
+    firm = 1 if bench.data.target.classes is None else X.get("firm", 4)
+    decay = {"weight_decay": 0.02 * firm, "first_decay": 0.02 * firm, "gate_rate": 3}
     wanted = [
-        ("curved", curves, (width,) * 3, {"gate_rate": 3} | X.get("B", {})),
-        ("plain", robust, (width,) * 3, {"gate_rate": 3} | X.get("A", {})),
-        ("sparse", curves or robust, X.get("SH", (64, 64)), {"gate_rate": 3, "gate_decay": 0.1, "first_decay": 0.3} | X.get("S", {})),
+        ("curved", curves, (width,) * 3, decay | X.get("B", {})),
+        ("plain", robust, (width,) * 3, decay | {"gate_decay": 0.015 * (firm - 1)} | X.get("A", {})),
+        ("sparse", curves or robust, (64, 64), {"gate_rate": 3, "gate_decay": 0.1 * firm, "first_decay": 0.3 * firm} | X.get("S", {})),
     ]
     found = []
     for name, inputs, hidden, options in wanted:

@@ -44,6 +44,6 @@ def _seconds_a_row(sizes: tuple[int, ...], activation: str, knots: tuple[int, ..
         plain -= len(knots) * table.shape[1]
         node = joined(RAW.then(places, Interpolate(table)), *[RAW] * bool(plain))
     program = Program.of({"sums": layers_after(node, architecture, weights)})
-    raw = rng.random((_ROWS, max(plain, bool(knots))))
+    raw = rng.random((_ROWS, max(plain, min(len(knots), 1))))
     with one_blas_thread():
         return min(timeit.repeat(lambda: program.run(raw), number=1, repeat=3)) / _ROWS

@@ -11,8 +11,9 @@ from netwright.model.program import Node
 from netwright.model.steps import FUNCTIONS, Locate
 from netwright.prepare.inputs import Coding, InputCoder, side_by_side
 
-_RAMP_GAIN, _RAMP_FLOOR = 0.2, 0.1
 from netwright.design.splits import X
+_SMOOTH_RATE, _JAGGED_RATE = 1.4, 0.8
+_RAMP_FLOOR = 0.1  # added to a ramp's variance, so that one which few rows climb is not magnified
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,12 @@ class CurveCoding(Coding):
     @property
     def knots(self) -> tuple[int, ...]:
         return tuple(np.diff(self.ramps.starts).tolist())
+
+    def ramps_for(self, jagged: bool) -> Ramps:
+        """Jagged curves learn a step within one bin. Otherwise they bend alike, however many bins they have."""
+        knots = np.diff(self.ramps.starts)
+        rate = X.get("jr", _JAGGED_RATE) if jagged else X.get("sr", _SMOOTH_RATE) / np.sqrt(np.repeat(knots - 1, knots))
+        return self.ramps._replace(gain=(self.ramps.gain * rate).astype(np.float32))
 
 
 def curve_coding(
@@ -67,5 +74,5 @@ def _ramps(ordered: Doubles, knots: Doubles, median: float, spread: float) -> Do
     within = positions - bins
     beyond = ordered.size - np.cumsum(np.bincount(bins, minlength=knots.size - 1))
     mean, square = ((beyond + np.bincount(bins, part, beyond.size)) / ordered.size for part in (within, within**2))
-    gain = _RAMP_GAIN * (48 / mean.size) ** X.get("p", 0) / np.sqrt(square - mean**2 + _RAMP_FLOOR + 1e-6)
+    gain = 1 / np.sqrt(square - mean**2 + _RAMP_FLOOR)
     return np.array([FUNCTIONS["soft_clip"]((knots - median) / spread), [0, *gain], [0, *mean]])
