@@ -9,6 +9,7 @@ from netwright.control import Control
 from netwright.design.blend import calibration
 from netwright.design.committee import design_committee
 from netwright.design.compact import PRINTABLE, design_compact
+from netwright.design.families import LARGE
 from netwright.design.leaderboard import Rule
 from netwright.design.noise import learn_spread
 from netwright.design.outcome import Outcome
@@ -60,6 +61,9 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
     with one_blas_thread():
         bench = Workbench(data, schema, raw, search_splits(data, rng), brief.n_jobs, rng, control)
         notes += [*schema_notes, *suspicions(data, schema, raw, bench.coder)]
+        if len(data) >= LARGE and data.subsets is None:
+            reason = f"with {len(data):,} rows that is enough to choose by, and the time goes to wider networks"
+            notes.append(Note(f"Validated on only {bench.held.size:,} rows", reason))
         with control.stage(0, 0.98), control.within(_SEARCH_SHARE):
             outcome = _search(bench, brief, most_weights)
             stop = control.reason_to_stop()

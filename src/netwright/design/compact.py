@@ -7,9 +7,9 @@ import numpy as np
 
 from netwright.arrays import Indices
 from netwright.design import families
-from netwright.design.committee import try_portfolio
 from netwright.design.leaderboard import Entry, Rule, entry_for, smallest_within_one_error
 from netwright.design.outcome import Outcome
+from netwright.design.portfolio import try_portfolio
 from netwright.design.teacher import Teacher
 from netwright.design.workbench import Trial, Workbench
 from netwright.errors import InputError, counted, listed
@@ -110,8 +110,9 @@ def design_compact(
     chosen, entries[place] = trials[place], replace(entries[place], share=1.0)
     with control.stage(0.9, 1, "training on all rows"):
         final = replace(chosen.candidate, restarts=1)
-        last = min(chosen.checkpoint + 1, len(final.checkpoints) - 1)
-        results = chosen.bench.run([chosen.bench.final_job(final, last) for _ in range(_FINAL_RESTARTS)])
+        results = chosen.bench.run(
+            [chosen.bench.final_job(final, chosen.checkpoint + 1) for _ in range(_FINAL_RESTARTS)]
+        )
     finished = [history for history in results if history and not history.cut_short]
     if finished:
         node = chosen.node(min(finished, key=lambda history: history.training_loss).checkpoints[-1].weights)

@@ -55,10 +55,10 @@ def _noise_trial(
     errors = Dataset(data.table.only([]).take(held), data.target, sizes, data.weights[held], groups)
     schema, splits = replace(bench.schema, columns=columns), folds(errors, 3, bench.rng)
     own = Workbench(errors, schema, raw, splits, 1, bench.rng, bench.control)
-    options = {"steps": 150, "batch_size": 64, "gate_rate": 3, "gate_decay": 0.3}
+    options = {"steps": 150, "batch_size": 64, "gate_decay": 0.3}
     for layers in (hidden, ()):
         candidate = replace(
-            families.by_descent("noise", own, own.coder.robust, layers, **options), checkpoints=(1, 2, 4)
+            families.by_descent("noise", own, own.coder.robust, layers, False, **options), checkpoints=(1, 2, 4)
         )
         if candidate.n_weights <= most_weights and own.coder.robust.width:
             trial = Trial(own, candidate)

@@ -10,7 +10,6 @@ from netwright.errors import InputError
 from netwright.tables.dataset import VALIDATION, Dataset
 
 _ENOUGH_HELD, _MOST_HELD = 1_500, 20_000  # rows, in a search
-X: dict = {}
 
 
 class Split(NamedTuple):
@@ -70,8 +69,8 @@ def users_split(data: Dataset, subset: int) -> Split | None:
 def search_splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
     """The user's validation rows, or as many of five folds as hold out enough rows to choose by."""
     given = users_split(data, VALIDATION)
-    splits = [given] if given else folds(data, X.get("k", 5), rng)
-    enough = int(np.searchsorted(np.cumsum([split.held_out.size for split in splits]), X.get("eh", _ENOUGH_HELD))) + 1
+    splits = [given] if given else folds(data, 5, rng)
+    enough = int(np.searchsorted(np.cumsum([split.held_out.size for split in splits]), _ENOUGH_HELD)) + 1
     return [Split(training, held[:: -(-held.size // _MOST_HELD)]) for training, held in splits[:enough]]
 
 

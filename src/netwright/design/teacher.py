@@ -8,8 +8,8 @@ import numpy as np
 from netwright.arrays import Doubles, Indices
 from netwright.design import families
 from netwright.design.candidate import Candidate
-from netwright.design.committee import Portfolio
 from netwright.design.networks import coded, engine_rows
+from netwright.design.portfolio import Portfolio
 from netwright.design.workbench import Trial, Workbench
 from netwright.engine.network import Rows
 from netwright.model.program import evaluate
@@ -24,9 +24,7 @@ class Teacher:
         self.bench, self.portfolio = bench, portfolio
         self.folds = min(len(trial.folds) for trial in portfolio.shares)
         self.is_complete = self.folds == len(bench.splits)
-        count = min(len(trial.predictions) for trial in portfolio.shares)
-        blend = sum(share * trial.predictions[:count] for trial, share in portfolio.shares.items())
-        self.loss = float(bench.losses(np.asarray(blend)).mean())
+        self.loss = float(bench.losses(portfolio.held_predictions).mean())
         self._columns = {bench: np.arange(len(bench.schema.columns))}
 
     def bench_for(self, columns: Indices) -> Workbench:
@@ -48,7 +46,7 @@ class Teacher:
 
     @cached_property
     def _importances(self) -> Doubles:
-        """The rise in held-out error when a column is shuffled. For very many columns, a linear model's."""
+        """The rise in held-out error when a column is shuffled. For very many columns, their correlations."""
         bench, count = self.bench, len(self.bench.schema.columns)
         if count > _MOST_SHUFFLED_COLUMNS or bench.control.reason_to_stop():
             return self._correlations()
@@ -77,15 +75,13 @@ class Teacher:
 
         A fold's invented rows are labelled by that fold's networks, so its held-out rows stay unseen.
         """
-        bench, candidate = pupil.bench, families.distilled(pupil.bench, pupil.candidate.hidden)
-        real, lessons = bench.rows(candidate.inputs, candidate.targets), []
-        for fold, split in enumerate(bench.splits):
-            raw, answers = self._examples[fold]
-            inputs = coded(candidate.inputs, raw[:, self._columns[bench]])
-            lessons.append(_with_rows(real.only(split.training), inputs, candidate.targets.encode(answers)))
-        inputs = np.vstack([rows.inputs[rows.chosen.size - len(self._examples[0][0]) :] for rows in lessons])
-        targets = np.vstack([rows.targets[rows.chosen.size - len(self._examples[0][0]) :] for rows in lessons])
-        return replace(candidate, lessons=(*lessons, _with_rows(real, inputs, targets)))
+        bench = pupil.bench
+        candidate = families.by_long_descent("distilled", bench, pupil.candidate.hidden, _INVENTED_ROWS // 2)
+        real = bench.rows(candidate.inputs, candidate.targets)
+        inputs = [coded(candidate.inputs, raw[:, self._columns[bench]]) for raw, _ in self._examples]
+        targets = [candidate.targets.encode(answers) for _, answers in self._examples]
+        lessons = map(_with_rows, (real.only(split.training) for split in bench.splits), inputs, targets)
+        return replace(candidate, lessons=(*lessons, _with_rows(real, np.vstack(inputs), np.vstack(targets))))
 
     @cached_property
     def _examples(self) -> list[tuple[Doubles, Doubles]]:

@@ -59,8 +59,8 @@ class Trial:
     def node(self, weights: Singles) -> Node:
         return self.candidate.node(weights).then(*self._correction())
 
-    def fold_node(self, fold: int, later: int = 0) -> Node:
-        return self.node(self.folds[fold].at(self.checkpoint + later).weights)
+    def fold_node(self, fold: int) -> Node:
+        return self.node(self.folds[fold].at(self.checkpoint).weights)
 
     def corrected(self, predictions: Doubles) -> Doubles:
         for step in self._correction():
@@ -124,7 +124,7 @@ class Workbench:
         return (predictions - self.truth[self.held[: len(predictions)] if rows is None else rows]) / self.units
 
     def losses(self, predictions: Doubles) -> Doubles:
-        """Each held-out row's weighted squared error. For classes that is the Brier score, which no one row can rule."""
+        """Each held-out row's weighted squared error. For classes that is the Brier score, which no one row rules."""
         errors, weights = self.errors(predictions), self.data.weights[self.held[: len(predictions)]]
         return np.einsum("ij,ij->i", errors, errors) * (weights / weights.mean())
 
@@ -148,17 +148,12 @@ class Workbench:
 
     def final_job(self, candidate: Candidate, last: int) -> Job:
         rows = candidate.lessons[-1] if candidate.lessons else self.rows(candidate.inputs, candidate.targets)
-        return Job(candidate, self._at_most(rows, candidate.most_rows), None, last)
+        return Job(candidate, self._at_most(rows, candidate.most_rows), None, min(last, len(candidate.checkpoints) - 1))
 
     def _at_most(self, rows: Rows, count: int | None) -> Rows:
         if count is None or rows.chosen.size <= count:
             return rows
         return rows.only(np.sort(self.rng.choice(rows.chosen, count, replace=False)))
-
-    @property
-    def folds_are_small(self) -> bool:
-        """Whether some fold trains on much less than all the rows, as early ones in time do."""
-        return min(split.training.size for split in self.splits) < 0.7 * len(self.data)
 
     def advance(self, trials: Sequence[Trial], folds: int | None = None, must_finish: bool = False) -> None:
         """Train each trial on the first so many folds, or on all. A stop may leave some with fewer."""

@@ -33,7 +33,7 @@ def load_kernels() -> None:
     adam_steps(work, weights, rows, plan, state, 0, 1)
     ramps, unused = Ramps(none, free, free, free), SoapState(state, free, free, none, free, free, free, free)
     set_weights(work, weights, free, ramps)
-    soap_steps(work, weights, rows, ramps, SoapPlan(plan, 0.0, 0.0, 0.0), unused, 0, 0)
+    soap_steps(work, weights, rows, ramps, SoapPlan(plan, 0.0, 0.0), unused, 0, 0)
     curvature.fill_jacobian(work, weights, rows, np.zeros((2, 2), np.float32), 0, 0.0, NO_STATE)
     for dtype in (np.float32, np.float64):
         matrix, factor = np.ones((2, 1, 1), dtype)

@@ -22,12 +22,12 @@ from netwright.engine.simd import dot
 _MEASURE_EVERY, _TURN_EVERY = 4, 48  # steps
 _MEMORY = np.float32(0.9)
 _FLOOR = np.float32(1e-4)  # of the mean eigenvalue; it keeps directions that have no gradient independent
+_GATE_RATE = 3.0  # times the learning rate
 _AVERAGED_SHARE = 0.15  # of the steps so far
 
 
 class SoapPlan(NamedTuple):
     adam: AdamPlan
-    gate_rate: float  # times the learning rate
     gate_decay: float
     first_decay: float  # of the curves if there are any, otherwise of the first layer
 
@@ -134,12 +134,11 @@ def soap_steps(
         batch = Rows(rows.inputs, rows.targets, rows.weights, rows.chosen[at : at + adam.batch_size])
         total += sweep(work, weights, batch, gradient[:gates_at], weights[:0], adam.dropout, state.adam.random)
         rate, stride, epsilon = step_sizes(adam, step, adam.beta1 ** (step + 1), adam.beta2 ** (step + 1))
-        if plan.gate_rate:
-            for i in range(inputs):
-                gradient[gates_at + i] = dot((gradient, i * units), (free, i * units), units)
-                _shrink(gradient[i * units : (i + 1) * units], free[gates_at + i])
-            kept = 1 - rate * plan.gate_rate * plan.gate_decay
-            adam_update(free, state.adam, adam, gates_at, free.size, share, stride * plan.gate_rate, epsilon, kept)
+        for i in range(inputs):
+            gradient[gates_at + i] = dot((gradient, i * units), (free, i * units), units)
+            _shrink(gradient[i * units : (i + 1) * units], free[gates_at + i])
+        kept = 1 - rate * _GATE_RATE * plan.gate_decay
+        adam_update(free, state.adam, adam, gates_at, free.size, share, stride * _GATE_RATE, epsilon, kept)
         if work.curved:
             gradient_of_ramps(state.spare, gradient[work.table_at : gates_at], ramps)
             copy(gradient, work.table_at, state.spare, 0, gates_at - work.table_at)

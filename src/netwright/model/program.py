@@ -1,5 +1,6 @@
 """Steps in order. A model is built as a graph of nodes, then written out as a list."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from netwright.arrays import Doubles
-from netwright.model.steps import Join, Step, count_weights
+from netwright.model.steps import Combine, Join, Step, count_weights
 
 _CHUNK_ROWS = 512  # keeps each step's result in the cache
 
@@ -93,6 +94,12 @@ class Program:
                     results[name] = np.empty((len(raw), values[place].shape[1]), dtype)
                 results[name][first : first + _CHUNK_ROWS] = values[place]
         return results
+
+
+def mean_of(says: Sequence[tuple[Node, float]]) -> Node:
+    """The weighted mean of some nodes."""
+    nodes, weights = zip(*says, strict=True)
+    return nodes[0] if len(nodes) == 1 else Node(Combine(np.array(weights) / sum(weights)), nodes)
 
 
 def weights_in(*nodes: Node) -> int:

@@ -11,7 +11,7 @@ from netwright.model.program import Node
 from netwright.model.steps import FUNCTIONS, Locate
 from netwright.prepare.inputs import Coding, InputCoder, side_by_side
 
-from netwright.design.splits import X
+_MOST_BINS, _BINS_IN_ALL = 96, 640
 _SMOOTH_RATE, _JAGGED_RATE = 1.4, 0.8
 _RAMP_FLOOR = 0.1  # added to a ramp's variance, so that one which few rows climb is not magnified
 
@@ -31,18 +31,16 @@ class CurveCoding(Coding):
     def ramps_for(self, jagged: bool) -> Ramps:
         """Jagged curves learn a step within one bin. Otherwise they bend alike, however many bins they have."""
         knots = np.diff(self.ramps.starts)
-        rate = X.get("jr", _JAGGED_RATE) if jagged else X.get("sr", _SMOOTH_RATE) / np.sqrt(np.repeat(knots - 1, knots))
+        rate = _JAGGED_RATE if jagged else _SMOOTH_RATE / np.sqrt(np.repeat(knots - 1, knots))
         return self.ramps._replace(gain=(self.ramps.gain * rate).astype(np.float32))
 
 
-def curve_coding(
-    coder: InputCoder, most_bins: int, total_bins: int, most_weights: float = np.inf
-) -> CurveCoding | None:
+def curve_coding(coder: InputCoder, most_weights: float) -> CurveCoding | None:
     """None if no number has more than two values, or there are too many to give each a few bins."""
     distinct = [values[np.diff(values, prepend=-np.inf) > 0] for values in coder.sorted_values]
     varied = np.array([values.size > 2 for values in distinct], bool)
     curved = np.flatnonzero(varied)
-    bins = min(most_bins, int(min(total_bins, most_weights / (CURVES_PER_INPUT + 1))) // max(curved.size, 1))
+    bins = min(_MOST_BINS, int(min(_BINS_IN_ALL, most_weights / (CURVES_PER_INPUT + 1))) // max(curved.size, 1))
     if not curved.size or bins < 3:
         return None
     knots = [_place_knots(coder.sorted_values[column], distinct[column], bins) for column in curved]

@@ -30,18 +30,15 @@ class Soap:
     learning_rate: float = 0.02
     weight_decay: float = 0.02
     first_decay: float = 0.02
-    gate_rate: float = 0.0
     gate_decay: float = 0.0
-    dropout: float = 0.0
-    ramp_spread: float = 0.0
     ramps: Ramps = NO_RAMPS
 
     def epochs(self, problem: Problem) -> Epochs:
         rows, work = problem.rows, problem.work
         batch_size, steps = min(self.batch_size, rows.chosen.size), max(self.steps, problem.max_epochs)
-        rates = (self.learning_rate, 0.9, 0.98, self.weight_decay, self.dropout)
+        rates = (self.learning_rate, 0.9, 0.98, self.weight_decay, 0)
         adam = AdamPlan(batch_size, steps, LINEAR_DECAY, *map(float, rates))
-        plan = SoapPlan(adam, float(self.gate_rate), float(self.gate_decay), float(self.first_decay))
+        plan = SoapPlan(adam, float(self.gate_decay), float(self.first_decay))
         state, weights = self._first_state(problem), aligned_zeros(problem.weights.size)
         set_weights(work, weights, state.free, self.ramps)
         stretch, done = steps_between_pauses(batch_size, weights.size), 0
@@ -61,7 +58,7 @@ class Soap:
         free, gradient, mean, mean_square = (aligned_zeros(size + architecture.sizes[0]) for _ in range(4))
         free[:size], free[size:] = problem.weights, 1
         heights = architecture.table(free[:size])
-        heights[:] = problem.rng.standard_normal(heights.shape) * self.ramp_spread
+        heights[:] = 0  # each curve starts as a straight line
         heights[self.ramps.starts[:-1]] = problem.rng.standard_normal((len(architecture.knots), CURVES_PER_INPUT))
         sides = [inputs + 1 if inputs < _LARGEST_BASIS else 0 for inputs in architecture.sizes[:-1]]
         ends = np.cumsum(np.square(sides))

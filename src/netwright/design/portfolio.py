@@ -1,0 +1,93 @@
+"""Families of networks on shared folds. Those that would get no say in the blend are dropped early."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from netwright.arrays import Doubles
+from netwright.design import families
+from netwright.design.blend import blend_shares
+from netwright.design.candidate import Candidate
+from netwright.design.workbench import Trial, Workbench
+from netwright.model.program import Node, mean_of
+from netwright.notes import Note
+from netwright.prepare.targets import code_logarithms
+
+_SCREENING_ROWS = 300  # held out before a family is judged
+_HOPELESS, _NEGLIGIBLE = 0.05, 0.03  # shares of the blend
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    """Every family that was tried, and the share of each that is in the blend."""
+
+    trials: list[Trial]
+    shares: dict[Trial, float]
+    notes: list[Note]
+
+    @property
+    def held_predictions(self) -> Doubles:
+        count = min(len(trial.predictions) for trial in self.shares)
+        return np.sum([share * trial.predictions[:count] for trial, share in self.shares.items()], axis=0)
+
+    def fold_node(self, fold: int) -> Node:
+        """The blend of the networks that did not train on a fold's held-out rows."""
+        return mean_of([(trial.fold_node(fold), share) for trial, share in self.shares.items()])
+
+
+def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True) -> Portfolio:
+    control, linear = bench.control, Trial(bench, families.linear(bench))
+    with control.stage(0, 0.03, "linear model"):
+        bench.advance([linear], must_finish=True)
+    if linear.is_exact:
+        return Portfolio([linear], {linear: 1.0}, [Note("Tried only a linear model", "it fits unseen rows exactly")])
+    if not bench.coder.robust.width or control.reason_to_stop():
+        return Portfolio([linear], {linear: 1.0}, [])
+    notes: list[Note] = []
+    candidates = {c.name: c for c in _paced(bench, families.portfolio(bench, most_weights, notes))}
+    logarithms = code_logarithms(bench.data, bench.targets)
+
+    def twins(*names: str) -> list[Trial]:
+        if not logarithms:
+            return []
+        return [Trial(bench, families.on_logarithms(c, logarithms)) for c in candidates.values() if c.name in names]
+
+    trials = [*(Trial(bench, candidate) for candidate in candidates.values()), *twins("plain", "Bayesian"), linear]
+    sizes, start = np.cumsum([split.held_out.size for split in bench.splits]), time.time()
+    first = min(int(np.searchsorted(sizes, _SCREENING_ROWS)) + 1, 2, sizes.size)
+    with control.stage(0.03, first / sizes.size, "screening"):
+        bench.advance(trials, first)
+    shares = _shares(bench, trials, _HOPELESS * drop_early)
+    if control.time_left() > (time.time() - start) * (sizes.size / first + 2):  # with time for the final networks
+        favoured = sum(share for trial, share in shares.items() if trial.candidate.targets is logarithms) > 0.5
+        trials[-1:-1] = added = twins("curved") if favoured else []
+        hopeful = [trial for trial in trials if trial in (*shares, *added, linear)]
+        with control.stage(first / sizes.size, 1, "cross-validation"):
+            bench.advance(hopeful)
+        shares = _shares(bench, hopeful, _NEGLIGIBLE * drop_early)
+    return Portfolio([trial for trial in trials if trial.folds], shares, notes)
+
+
+def _paced(bench: Workbench, candidates: list[Candidate]) -> list[Candidate]:
+    """Under a time limit, schedules short enough to end: a run that ends beats a longer one that is cut off."""
+    if bench.control.deadline is None or not candidates:
+        return candidates
+    fraction = 0.01
+    probe = replace(bench.fold_job(families.lengthened(candidates[0], fraction), 0), held=None)
+    start = time.time()
+    bench.run([probe])
+    needed = (time.time() - start) / fraction * len(candidates) / min(effective_n_jobs(bench.n_jobs), 2)
+    factor = min(1.0, max(bench.control.time_left() / needed, fraction))
+    return [families.lengthened(candidate, factor) for candidate in candidates]
+
+
+def _shares(bench: Workbench, trials: list[Trial], least: float) -> dict[Trial, float]:
+    """The blend's shares on the rows that all the trials have held out, without those under `least`."""
+    trials = [trial for trial in trials if trial.folds]
+    count = min(len(trial.predictions) for trial in trials)
+    errors = np.array([bench.errors(trial.predictions[:count]) for trial in trials])
+    shares = blend_shares(errors, bench.data.weights[bench.held[:count]], bench.rng)
+    total = shares[shares >= least].sum()
+    return {trial: float(share / total) for trial, share in zip(trials, shares, strict=True) if share >= least}
