@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Entry:
     remark: str = ""
 
 
-def criteria(loss: float, n: float, parameters: float, regression: bool) -> dict[str, float | None]:
+def criteria(loss: float, n: float, parameters: float, regression: bool) -> dict[str, Any]:
     """From the mean squared error of n residuals, or the mean deviance of n rows. None where undefined."""
     k = parameters + regression  # the noise variance counts
     fit = n * (math.log(max(loss, 1e-300)) if regression else loss)

@@ -68,7 +68,7 @@ class Teacher:
         rows = bench.rows(coding, bench.targets)
         inputs, targets = (values - values.mean(axis=0) for values in (rows.inputs, rows.targets))
         explained = ((inputs.T @ targets) ** 2).sum(axis=1) / ((inputs**2).sum(axis=0) + 1e-30) / len(inputs)
-        return np.bincount(coding.origins, explained, len(bench.schema.columns))
+        return np.bincount(coding.origins, explained, len(bench.schema.columns)).astype(np.float64)
 
     def teach(self, pupil: Trial) -> Candidate:
         """The same shape of network, with invented rows beside the real ones.

@@ -27,7 +27,7 @@ class Ramps(NamedTuple):
 
 @inlined
 def _knot_and_fraction(position: np.float32, table: Singles) -> tuple[int, np.float32]:
-    knot = min(np.int64(position), table.size // CURVES_PER_INPUT - 2)
+    knot = min(int(position), table.size // CURVES_PER_INPUT - 2)
     return knot * CURVES_PER_INPUT, position - np.float32(knot)
 
 

@@ -57,8 +57,12 @@ def inlined(function: Function) -> Function:
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
-def view(function: Function) -> Function:
-    """Paste a helper that returns a slice into its callers: without reference counts, no array can be returned."""
+def pasted(function: Function) -> Function:
+    """Paste a helper into its callers, and never compile it by itself.
+
+    It is for one that returns a slice, which needs reference counts otherwise; and for one with few callers and large
+    callees, since Numba compiles those again inside every function that calls them.
+    """
     return numba.njit(inline="always", **_OPTIONS)(function)
 
 

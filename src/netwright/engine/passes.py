@@ -5,7 +5,7 @@ import numpy as np
 from netwright.arrays import Indices, Singles
 from netwright.engine.activations import LINEAR, ONE, SOFTMAX, ZERO, activate, softmax
 from netwright.engine.curves import add_curve_gradient, read_curves
-from netwright.engine.jit import helper, kernel, view
+from netwright.engine.jit import helper, kernel, pasted
 from netwright.engine.network import (
     ACTIVATION,
     BLOCK_ROWS,
@@ -24,14 +24,14 @@ from netwright.engine.products import EVERY_ROW, NOTHING, OUT, gather, multiply,
 from netwright.engine.random import State, drop_out
 
 
-@view
+@pasted
 def outputs_of(work: Workspace, part: Singles, layer: int, count: int) -> Singles:
     """A layer's matrix in the workspace's values, slopes or deltas."""
     start = work.layers[layer, OUTPUTS_AT]
     return part[start : start + count * work.layers[layer, FAN_OUT]]
 
 
-@helper
+@pasted
 def forward(work: Workspace, weights: Singles, inputs: Singles, block: Indices, dropout: float, state: State) -> None:
     """Run a block of rows up to the output layer's sums."""
     count, last = block.size, len(work.layers) - 1
@@ -103,7 +103,7 @@ def score(work: Workspace, targets: Singles, row_weights: Singles, block: Indice
     return total
 
 
-@helper
+@pasted
 def backward(work: Workspace, weights: Singles, count: int) -> None:
     """Carry the output layer's deltas back to every hidden layer."""
     for layer in range(len(work.layers) - 1, 0, -1):
@@ -122,7 +122,7 @@ def backward(work: Workspace, weights: Singles, count: int) -> None:
             deltas[i] *= slopes[i]
 
 
-@helper
+@pasted
 def _add_gradient(work: Workspace, gradient: Singles, count: int, onto: int) -> None:
     for layer in range(len(work.layers)):
         fan_in, fan_out = work.layers[layer, FAN_IN], work.layers[layer, FAN_OUT]
@@ -135,7 +135,7 @@ def _add_gradient(work: Workspace, gradient: Singles, count: int, onto: int) -> 
         multiply(out[fan_in * fan_out :], work.ones, deltas, 1, fan_out, count, False, onto, out)
 
 
-@helper
+@pasted
 def _add_table_gradient(work: Workspace, weights: Singles, gradient: Singles, rows: Rows, first: int) -> None:
     block, table = rows.chosen[first : first + BLOCK_ROWS], gradient[work.table_at :]
     curves, units = work.curved * CURVES_PER_INPUT, work.layers[0, FAN_OUT]

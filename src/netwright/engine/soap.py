@@ -12,7 +12,7 @@ from netwright.arrays import Indices, Singles
 from netwright.engine.activations import ONE, ZERO
 from netwright.engine.curves import Ramps, gradient_of_ramps, table_of_ramps
 from netwright.engine.descent import AdamPlan, AdamState, adam_update, step_sizes
-from netwright.engine.jit import helper, kernel
+from netwright.engine.jit import helper, kernel, pasted
 from netwright.engine.network import FAN_IN, FAN_OUT, WEIGHTS_AT, Rows, Workspace
 from netwright.engine.passes import sweep
 from netwright.engine.products import NOTHING, OUT, copy, multiply, transpose
@@ -45,7 +45,7 @@ class SoapState(NamedTuple):
     second_spare: Singles
 
 
-@helper
+@pasted
 def _measure(covariance: Singles, gradient: Singles, spare: Singles, m: int, n: int) -> None:
     for i in range(m * m):
         covariance[i] = _MEMORY * covariance[i] if abs(covariance[i]) > 1e-25 else ZERO
@@ -53,7 +53,7 @@ def _measure(covariance: Singles, gradient: Singles, spare: Singles, m: int, n: 
     multiply(covariance, gradient, spare, m, m, n, False, OUT, spare)
 
 
-@helper
+@pasted
 def _turn(basis: Singles, covariance: Singles, spare: Singles, m: int) -> None:
     """One step of orthogonal iteration. Gram-Schmidt, unlike LAPACK's QR, never flips a vector's sign."""
     mean = np.float32(1e-20)
@@ -74,7 +74,7 @@ def _turn(basis: Singles, covariance: Singles, spare: Singles, m: int) -> None:
             row[j] *= shrink
 
 
-@helper
+@pasted
 def _move_layer(
     state: SoapState, plan: AdamPlan, at: int, start: int, m: int, n: int, step: int, stride: float, epsilon: float
 ) -> None:

@@ -45,6 +45,7 @@ class Prediction:
     def columns(self) -> dict[str, np.ndarray]:
         """The results under the names that files give them."""
         names, classes = self.target.names, self.target.classes
+        columns: dict[str, np.ndarray]
         if classes is None:
             words = {"prediction": "predicted", "lower": "lower", "upper": "upper"}
             columns = {

@@ -123,7 +123,7 @@ class Outside:
     high: Doubles
 
     def __call__(self, x: Doubles) -> Doubles:
-        return ((x < self.low) | (x > self.high)).any(axis=1)[:, None].astype(np.float64)
+        return np.array(((x < self.low) | (x > self.high)).any(axis=1, keepdims=True), np.float64)
 
 
 @dataclass(frozen=True, eq=False)
