@@ -47,4 +47,6 @@ def test_it_trains_with_no_writable_folder_at_all():
 
 def test_the_engine_is_right_on_a_processor_with_narrow_vectors(tmp_path):
     tests = str(Path(__file__).with_name("test_engine.py"))
-    python("-m", "pytest", "-p", "no:cacheprovider", tests, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path))
+    python(
+        "-m", "pytest", "-p", "no:cacheprovider", "-n0", tests, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path)
+    )

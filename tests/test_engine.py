@@ -6,12 +6,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
 
+from netwright.design.networks import architecture_for, coded, engine_rows, network_node
+from netwright.engine.descent import AdamPlan
 from netwright.engine.network import Architecture, Rows
 from netwright.engine.passes import network_outputs, summed_loss, sweep
 from netwright.engine.products import BLAS_FROM
+from netwright.engine.soap import SoapPlan, set_weights, soap_steps
+from netwright.model.program import evaluate
+from netwright.prepare.inputs import InputCoder
+from netwright.prepare.knots import curve_coding
+from netwright.prepare.targets import code_numbers
+from netwright.tables.schema import Column, Schema
 from netwright.train.adam import Adam
 from netwright.train.levenberg import NormalEquations
 from netwright.train.loop import Problem
+from netwright.train.soap import Soap
 
 TWINS = {
     "linear": lambda z: z,
@@ -175,3 +184,51 @@ def test_adam_follows_the_published_rule_step_for_step():
         weights = weights - 0.05 * (move + 0.2 * decayed * weights)
         np.testing.assert_allclose(problem.weights, weights, atol=1e-5)
     assert step == 5
+
+
+@pytest.fixture
+def curved(rng):
+    """A network with curves for two numbers, and a plain input; its rows; and the steps that prepare them."""
+    raw = np.column_stack([rng.lognormal(size=200), rng.integers(5, size=200), rng.integers(2, size=200)])
+    schema = Schema(tuple("abc"), True, tuple(Column(name, False) for name in "abc"))
+    coding, targets = curve_coding(InputCoder(schema, raw), 60), code_numbers(raw[:, :2], np.ones(200))
+    rows = engine_rows(coded(coding, raw), targets.values, rng.uniform(0, 2, 200))
+    return architecture_for(coding, (5,), "silu", targets), rows, coding, raw
+
+
+def test_curves_match_the_models_steps_and_finite_differences(curved, rng):
+    architecture, rows, coding, raw = curved
+    weights = rng.normal(0, 0.5, architecture.n_weights).astype(np.float32)
+
+    def loss(w):
+        errors = evaluate(network_node(coding, architecture, w), raw) - rows.targets
+        return 0.5 * rows.weights @ (errors**2).sum(axis=1)
+
+    gradient = np.ones_like(weights)
+    assert summed_loss(architecture.workspace(), weights, rows, gradient) == pytest.approx(loss(weights), rel=1e-5)
+    assert_close(gradient, differences(loss, weights.astype(float)))
+
+
+def test_the_first_soap_step_is_adams_in_the_free_numbers(curved, rng):
+    """After one step, the first moment holds the gradient of the gates, the ramps' heights and the turned layers."""
+    architecture, rows, coding, _ = curved
+    size, work, ramps = architecture.n_weights, architecture.workspace(), coding.ramps
+    weights = architecture.initial_weights(rng)
+    state = Soap(1, 200, ramps=ramps)._first_state(Problem(architecture, work, weights, rows, 1, rng))
+    state.free[size:] = rng.uniform(0.5, 2, architecture.sizes[0])
+
+    def loss(free):
+        set_weights(work, weights, free.astype(np.float32), ramps)
+        return summed_loss(work, weights, rows) / 200
+
+    expected = differences(loss, state.free.astype(float), 1e-2)
+    loss(state.free)
+    soap_steps(
+        work, weights, rows, ramps, SoapPlan(AdamPlan(200, 1, 0, 0.01, 0.9, 0.98, 0.0, 0.0), 0.0, 0.0), state, 0, 1
+    )
+    found = state.adam.mean * 10
+    for matrix, at in zip(architecture.matrices(found), state.bases_at, strict=True):
+        basis = state.bases[at : at + len(matrix) ** 2].reshape(len(matrix), -1)
+        np.testing.assert_allclose(basis @ basis.T, np.eye(len(matrix)), atol=1e-5)
+        matrix[:] = basis.T @ matrix
+    np.testing.assert_allclose(found, expected, atol=2e-3 * np.abs(expected).max())

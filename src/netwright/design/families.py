@@ -27,7 +27,7 @@ def by_descent(
     rows = len(bench.data)
     batch_size = 32 if rows < 1_000 else 64 if rows < 3_000 else 128 if rows < LARGE else 256
     ramps = inputs.ramps_for(jagged) if isinstance(inputs, CurveCoding) else NO_RAMPS
-    trainer = replace(Soap(int(max(1_000, 30 * rows**0.5)), batch_size, ramps=ramps), **options)
+    trainer = replace(Soap(int(max(min(1_000, 200 + 4 * rows), 30 * rows**0.5)), batch_size, ramps=ramps), **options)
     architecture = architecture_for(inputs, hidden, "silu", bench.targets)
     return Candidate(name, inputs, bench.targets, architecture, trainer, _PARTS, patience=4)
 
@@ -119,11 +119,15 @@ def lengthened(candidate: Candidate, factor: float) -> Candidate:
     return replace(candidate, trainer=replace(candidate.trainer, steps=math.ceil(candidate.trainer.steps * factor)))
 
 
+def for_precision(candidate: Candidate, loss: float, rows: int) -> Candidate | None:
+    """A longer schedule, if the table is small and has so little noise that detail is still there to be learned."""
+    trainer, shown = candidate.trainer, min(_ROWS_FOR_PRECISION, 500 * rows)
+    if not isinstance(trainer, Soap) or loss > _NEARLY_EXACT or 2 * trainer.steps * trainer.batch_size > shown:
+        return None
+    longer = replace(trainer, steps=shown // 128, batch_size=128)
+    return replace(candidate, name=f"{candidate.name}, long", trainer=longer, patience=len(_PARTS))
+
+
 def for_all_rows(trial: Trial) -> Candidate:
-    """More steps for the added rows; more again if the folds never overfitted, and most if there is little noise."""
-    candidate = trial.candidate
-    if not isinstance(candidate.trainer, Soap) or trial.checkpoint < len(candidate.checkpoints) - 2:
-        return lengthened(candidate, 1.25)
-    shown = candidate.trainer.steps * candidate.trainer.batch_size
-    precise = trial.loss < _NEARLY_EXACT and trial.bench.control.time_left() > 10
-    return lengthened(candidate, max(2, precise * _ROWS_FOR_PRECISION / shown))
+    """More steps for the added rows, and more again if the folds never overfitted."""
+    return lengthened(trial.candidate, 2 if trial.checkpoint >= len(_PARTS) - 2 else 1.25)

@@ -16,6 +16,7 @@ from netwright.notes import Note
 from netwright.prepare.targets import code_logarithms
 
 _SCREENING_ROWS = 300  # held out before a family is judged
+_WITHIN_REACH = 4  # times the best squared error, for a longer schedule to be worth trying
 _HOPELESS, _NEGLIGIBLE = 0.05, 0.03  # shares of the blend
 
 
@@ -62,7 +63,14 @@ def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True
     shares = _shares(bench, trials, _HOPELESS * drop_early)
     if control.time_left() > (time.time() - start) * (sizes.size / first + 2):  # with time for the final networks
         favoured = sum(share for trial, share in shares.items() if trial.candidate.targets is logarithms) > 0.5
-        trials[-1:-1] = added = twins("curved") if favoured else []
+        added = twins("curved") if favoured else []
+        loss = min(trial.loss for trial in trials)
+        promising = "curved" in candidates and trials[0].loss < _WITHIN_REACH * loss
+        longer = promising and families.for_precision(candidates["curved"], loss, len(bench.data))
+        if longer and control.time_left() > 20 * (time.time() - start):
+            added.append(Trial(bench, longer))
+            shares.pop(trials[0], None)  # the curved family, which this replaces
+        trials[-1:-1] = added
         hopeful = [trial for trial in trials if trial in (*shares, *added, linear)]
         with control.stage(first / sizes.size, 1, "cross-validation"):
             bench.advance(hopeful)

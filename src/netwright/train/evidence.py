@@ -31,6 +31,7 @@ class Evidence:
         self._decays = np.full(self._groups.max() + 1, _FIRST_DECAY)
         self._residuals = rows.total_weight * architecture.sizes[-1] if architecture.loss == "squared" else None
         self._steps = 0
+        self.is_loosening = True  # a minimum under these decays is then not the last
         self.effective_parameters: float | None = None
 
     def update(self, weights: Doubles, loss: float, inverse_diagonal: Callable[[Doubles], Doubles | None]) -> Doubles:
@@ -41,11 +42,13 @@ class Evidence:
             return decay
         variances = inverse_diagonal(decay)
         if variances is None:
+            self.is_loosening = False
             return decay
         determined = np.bincount(self._groups, np.clip(1 - decay * variances, 0, 1))
         self.effective_parameters = total = float(determined.sum())
         noise = 1.0 if self._residuals is None else 2 * loss / max(self._residuals - total, 1.0)
         wanted = noise * (determined + 1e-3) / (np.bincount(self._groups, weights**2) + 1e-12)
         limited = np.clip(wanted, self._decays / _LARGEST_CHANGE, self._decays * _LARGEST_CHANGE)
-        self._decays = np.clip(limited, *_DECAY_RANGE)
+        earlier, self._decays = self._decays, np.clip(limited, *_DECAY_RANGE)
+        self.is_loosening = bool((self._decays < earlier / 2).any())
         return self._decays[self._groups]

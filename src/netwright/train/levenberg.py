@@ -91,14 +91,14 @@ class LevenbergMarquardt:
         decay, total_weight = np.zeros(weights.size), rows.total_weight
         loss = summed_loss(work, weights, rows, gradient)
         damping, slow_steps = 0.01 * total_weight, 0
-        while slow_steps < 5:
+        while slow_steps < 5 or (evidence and evidence.is_loosening):
             yield from equations.sum_blocks()
             current = weights.astype(np.float64)
             if evidence:
                 decay = evidence.update(current, loss, equations.inverse_diagonal)
             downhill = -(gradient + decay * current)
-            objective, growth = loss + 0.5 * decay @ current**2, 2.0
-            while True:
+            objective, growth, first_damping = loss + 0.5 * decay @ current**2, 2.0, damping
+            while damping <= _LARGEST_DAMPING:
                 step = equations.solve(decay + damping, downhill)
                 if step is None:
                     equations.widen()
@@ -109,9 +109,13 @@ class LevenbergMarquardt:
                     if fall > 0:
                         break
                 damping, growth = damping * growth, growth * 2
-                if damping > _LARGEST_DAMPING:
-                    return
                 yield None
+            else:
+                if not (evidence and evidence.is_loosening):
+                    return
+                damping = first_damping
+                yield Epoch(loss / total_weight, evidence.effective_parameters)
+                continue
             # Nielsen's rule: the closer the fall came to the quadratic model's, the less damping is needed.
             gain = fall / max(0.5 * step @ (downhill + damping * step), fall)
             damping = max(damping * max(1 / 3, 1 - (2 * gain - 1) ** 3), 1e-14)
