@@ -16,7 +16,7 @@ from netwright.assess.verdict import score_lines
 from netwright.control import Control
 from netwright.design.splits import Split, folds, hold_out, users_split
 from netwright.engine.blas import one_blas_thread
-from netwright.errors import InputError, counted
+from netwright.errors import InputError, counted, listed
 from netwright.model.model import Model, Prediction
 from netwright.notes import Note
 from netwright.tables.dataset import TEST, Dataset
@@ -72,6 +72,8 @@ class Assessment:
             if margin < 0:
                 reason = "the gap is clear, so consider that instead" if margin < -2 else "the gap is within chance"
                 notes.append(Note(f"{RIVALS[name]} did better than the network", reason, margin < -2))
+        if missing := [name.replace("_", " ") for name in RIVALS if name not in self.baselines]:
+            notes.append(Note(f"Left out the baselines {listed(missing)}", "there was no time for them"))
         return notes
 
     def __str__(self) -> str:

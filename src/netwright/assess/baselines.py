@@ -1,5 +1,7 @@
 """Simpler models to compare with, trained and scored on the same rows as the network."""
 
+from functools import partial
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -17,33 +19,36 @@ from netwright.tables.dataset import Dataset
 from netwright.tables.schema import Schema, learn_schema
 from netwright.tables.table import Table
 
-_MANY_ROWS = 2_000
+_MANY_ROWS, _TREES = 2_000, 100
 _OPEN_MP = ThreadpoolController().select(user_api="openmp")
 
 
 def baseline_predictions(
     training: Dataset, test: Table, rng: np.random.Generator, control: Control
 ) -> dict[str, Doubles]:
-    """The mean always; the others unless time is up."""
+    """The mean always; the others if there is time to train them on all these rows."""
     found = {"mean": _mean(training, len(test))}
-    training = training.at_most(control.affordable_cells() / 10, rng)
-    if control.reason_to_stop():
+    outputs = max(len(training.target.classes or ()) - 1, 0.25 * len(training.target.names))
+    if len(training) * (len(training.table.names) + 5) * outputs > control.affordable_cells():
         return found
     schema, _ = learn_schema(training.table)
     raw, asked = schema.encode(training.table), schema.encode(test)
     coding = InputCoder(schema, raw).standard
     if not coding.width:
-        return found
+        return dict.fromkeys(("mean", "linear", "boosted_trees"), found["mean"])
     found["linear"] = _linear(training, evaluate(coding.node, raw), evaluate(coding.node, asked), rng)
-    if not control.reason_to_stop():
-        found["boosted_trees"] = _boosted_trees(training, schema, raw, asked, rng)
-    return found
+    trees = partial(_boosted_trees, training, schema, raw, asked, int(rng.integers(2**31)))
+    if control.reason_to_stop():
+        return found
+    if control.deadline is not None and timeit(lambda: trees(5), number=1) * _TREES / 8 > control.time_left():
+        return found
+    return found | {"boosted_trees": trees(_TREES)}
 
 
-def _boosted_trees(data: Dataset, schema: Schema, known: Doubles, asked: Doubles, rng: np.random.Generator) -> Doubles:
+def _boosted_trees(data: Dataset, schema: Schema, known: Doubles, asked: Doubles, seed: int, count: int) -> Doubles:
     """scikit-learn's histogram boosting at its defaults, but for a hidden split that would ignore groups and time."""
     categories = np.array([column.levels is not None for column in schema.columns])
-    options = {"categorical_features": categories, "early_stopping": False, "random_state": rng.integers(2**31)}
+    options = {"max_iter": count, "categorical_features": categories, "early_stopping": False, "random_state": seed}
     weights = data.weights if np.ptp(data.weights) else None
     # One thread each: the folds run side by side, and OpenMP's waiting threads would slow whatever follows.
     with _OPEN_MP.limit(limits=1):

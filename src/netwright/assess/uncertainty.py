@@ -26,7 +26,9 @@ def _clusters(data: Dataset) -> Indices:
 def standard_errors(data: Dataset, prediction: Prediction) -> Scores:
     """By the Bayesian bootstrap, in the shape of `scores`."""
     clusters, rng = _clusters(data), np.random.default_rng(0)
-    draws = (rng.standard_exponential(clusters.max() + 1)[clusters] for _ in range(_RESAMPLES))
+    draws = (
+        rng.standard_exponential(clusters.max() + 1)[clusters] for _ in range(_RESAMPLES if len(data) < 20_000 else 30)
+    )
     return _deviations([scores(replace(data, weights=data.weights * draw), prediction) for draw in draws])
 
 

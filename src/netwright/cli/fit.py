@@ -29,7 +29,7 @@ from netwright.tables.roles import Roles, dataset_to_learn, dataset_to_score
 from netwright.tables.schema import learn_schema
 from netwright.tables.table import Table
 
-_SHARE_BEFORE_WRITING = 0.92  # of a time limit
+_SECONDS_TO_FINISH = 0.7  # of a time limit, for the summary, the files and Python's own exit
 
 
 def run_fit(
@@ -55,7 +55,7 @@ def run_fit(
     with claimed(folder, overwrite, [path, test_path or path]):
         say_notes(data.notes)
         with estimator.running(verbose=sys.stderr.isatty(), started=started) as control:
-            with control.within(_SHARE_BEFORE_WRITING):
+            with control.within(0.95, control.time_left() - _SECONDS_TO_FINISH):
                 model, assessment = _design_and_assess(estimator, data, test, splits, rng, control)
             if control.interrupted and (folder / MODEL_NAME).exists():
                 folder = _spare_folder(folder)

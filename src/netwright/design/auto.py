@@ -30,7 +30,7 @@ from netwright.tables.schema import learn_schema
 GOALS = ("accuracy", "compact")
 
 _SMALLEST_COMMITTEE = 2_000  # weights; within fewer, one well-sized network does better
-_SEARCH_SHARE = 0.88  # of a time limit; the rest is for the blend and the intervals
+_SEARCH_SHARE = 0.85  # of a time limit; the rest is for the blend and the intervals
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
     check_learnable(data)
     load_kernels()
     notes = [*data.notes, *rare_class_notes(data)]
-    if len(sample := data.at_most(control.affordable_cells(), rng)) < len(data):
+    if len(sample := data.at_most(control.affordable_cells() / (1 if brief.goal == "accuracy" else 10), rng)) < len(
+        data
+    ):
         notes.append(Note(f"Learned from {len(sample):,} rows drawn at random", "the time limit allows no more"))
         data = sample
     schema, schema_notes = learn_schema(data.table)

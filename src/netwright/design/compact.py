@@ -53,6 +53,8 @@ class _Trail:
 
     def attempt(self, bench: Workbench, hidden: Hidden, remark: str) -> Trial | None:
         """None if it is too large, or was not trained to the end."""
+        if self.remarks and bench.control.reason_to_stop():
+            return None
         if (bench, hidden) not in self._tried and self.fits(bench, hidden):
             self._tried[bench, hidden] = trial = Trial(bench, families.small(bench, hidden))
             self.record(trial, remark)
@@ -146,13 +148,15 @@ def _search(trail: _Trail, teacher: Teacher) -> None:
     trail.attempt(bench, (), f"no hidden layer{used}")
     _size(trail, bench)
     best = trail.best
+    if bench.control.reason_to_stop():
+        return
     if (fewer := _drop_inputs(trail, teacher, ranking[:room])).bench is not bench:
         shape = fewer.candidate.hidden
         if shape and not trail.fits(bench, _layers(math.ceil(shape[0] * _GROWTH), len(shape))):
             trail.grow(fewer.bench, fewer, "more units, in the room that the dropped inputs left")
     trials = list(trail.remarks)
     for pupil in dict.fromkeys((trail.best, trials[smallest_within_one_error(trials)])):
-        if pupil.candidate.hidden and teacher.loss < (1 - _WORTHWHILE) * best.loss and teacher.is_complete:
+        if pupil.candidate.hidden and teacher.loss < (1 - _WORTHWHILE) * best.loss and teacher.can_teach:
             trail.record(Trial(pupil.bench, teacher.teach(pupil)), "distilled from the committee")
 
 
@@ -192,7 +196,7 @@ def _drop_inputs(trail: _Trail, teacher: Teacher, ranking: Indices) -> Trial:
     full = kept = trials[smallest_within_one_error(trials)]
     enough, too_few = ranking.size, 0
     count = min(max(teacher.useful_inputs, 1), enough - 1)
-    while too_few < count < enough:
+    while too_few < count < enough and not teacher.bench.control.reason_to_stop():
         names = listed((teacher.bench.schema.columns[place].name for place in ranking[count:]), 4)
         trial = trail.attempt(teacher.bench_for(ranking[:count]), full.candidate.hidden, f"without {names}")
         if trial and not _helps(full, trial) and trial.loss <= full.loss + full.standard_error + 1e-12:

@@ -23,7 +23,6 @@ class Teacher:
     def __init__(self, bench: Workbench, portfolio: Portfolio) -> None:
         self.bench, self.portfolio = bench, portfolio
         self.folds = min(len(trial.folds) for trial in portfolio.shares)
-        self.is_complete = self.folds == len(bench.splits)
         self.loss = float(bench.losses(portfolio.held_predictions).mean())
         self._columns = {bench: np.arange(len(bench.schema.columns))}
 
@@ -48,7 +47,7 @@ class Teacher:
     def _importances(self) -> Doubles:
         """The rise in held-out error when a column is shuffled. For very many columns, their correlations."""
         bench, count = self.bench, len(self.bench.schema.columns)
-        if count > _MOST_SHUFFLED_COLUMNS or bench.control.reason_to_stop():
+        if count > _MOST_SHUFFLED_COLUMNS or bench.control.interrupted or bench.control.time_left() < 1:
             return self._correlations()
         rises, rows_seen = np.zeros(count), 0
         for fold, split in enumerate(bench.splits[: self.folds]):
@@ -69,6 +68,14 @@ class Teacher:
         inputs, targets = (values - values.mean(axis=0) for values in (rows.inputs, rows.targets))
         explained = ((inputs.T @ targets) ** 2).sum(axis=1) / ((inputs**2).sum(axis=0) + 1e-30) / len(inputs)
         return np.bincount(coding.origins, explained, len(bench.schema.columns)).astype(np.float64)
+
+    @property
+    def can_teach(self) -> bool:
+        return (
+            self.folds == len(self.bench.splits)
+            and self.bench.control.time_left() > 1
+            and not self.bench.control.interrupted
+        )
 
     def teach(self, pupil: Trial) -> Candidate:
         """The same shape of network, with invented rows beside the real ones.
