@@ -165,7 +165,7 @@ def test_ctrl_c_writes_a_model_but_spares_an_earlier_result(cli, small, monkeypa
     reason_to_stop = Control.reason_to_stop
 
     def press_ctrl_c(control):
-        if not control.interrupted:
+        if not control.interrupted and control.deadline is None:
             signal.raise_signal(signal.SIGINT)
         return reason_to_stop(control)
 

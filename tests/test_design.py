@@ -103,6 +103,28 @@ def test_a_linear_law_is_exact_out_to_the_ends_of_a_long_tail(goal, rng):
     assert np.abs(model.predict(asked) - (3 * asked[:, 0] - 2 * asked[:, 1] + 7)).max() < 1e-5 * y.std()
 
 
+@pytest.mark.parametrize(("rows", "inputs", "limit"), [(200, 10, 25), (60, 20, None), (30, 12, None)])
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_compact_keeps_inputs_that_a_linear_model_needs(rows, inputs, limit, noise, rng):
+    x = rng.normal(size=(rows + 100, inputs))
+    model = AutoRegressor("compact", limit).fit(x[:rows], x[:rows].sum(axis=1) + rng.normal(0, noise, rows))
+    assert model.score(x[rows:], x[rows:].sum(axis=1)) > (0.99 if noise else 1 - 1e-12)
+
+
+def test_a_linear_law_is_exact_on_nearly_collinear_inputs_and_drops_idle_ones(rng):
+    x = rng.normal(size=(100, 3))
+    x[:, 1] = x[:, 0] + 1e-4 * x[:, 1]
+    model = AutoRegressor("compact").fit(x, x[:, 1] - x[:, 0])
+    assert (model.n_weights_, model.score(5 * x, 5 * (x[:, 1] - x[:, 0]))) == (3, pytest.approx(1, abs=1e-12))
+
+
+@pytest.mark.parametrize("heavy", [1e3, 1e5])
+def test_one_very_heavy_row_spoils_neither_the_fit_nor_the_intervals(heavy, friedman):
+    x, y = friedman
+    lower, upper = AutoRegressor().fit(x[:120], y[:120], np.r_[heavy, np.ones(119)]).predict_interval(x[120:])
+    assert np.mean((lower <= y[120:]) & (y[120:] <= upper)) > 0.8
+
+
 def test_a_sawtooth_earns_a_second_layer_only_after_the_first_stops_helping(rng):
     x = rng.uniform(0, 1, (600, 1))
     model = AutoRegressor("compact", max_weights=60).fit(x, (5 * x[:, 0]) % 1)

@@ -89,6 +89,37 @@ def test_related_rows_and_leaks_are_warned_of_and_ordinary_tables_are_not(specim
             quick.fit(inputs, np.sin(np.asarray(inputs).sum(axis=1)))
 
 
+@pytest.mark.parametrize("rows", [25, 400])
+def test_a_copy_of_a_skewed_target_and_repeats_of_discrete_rows_are_warned_of(rows, rng):
+    quick, y = AutoRegressor("compact", sizes=[()]), rng.lognormal(size=rows)
+    with pytest.warns(NetwrightWarning, match="'x1' may leak"):
+        quick.fit(np.column_stack([rng.normal(size=rows), y]), y)
+    with pytest.warns(NetwrightWarning, match="near-duplicate"):
+        quick.fit(np.tile(rng.integers(5, size=(rows, 5)), (3, 1)), np.tile(y, 3))
+
+
+def test_each_target_is_judged_and_a_long_tail_hides_no_success(rng):
+    x = rng.normal(size=(200, 2))
+    y = pd.DataFrame({"skewed": np.exp(1.5 * x[:, 0]), "noise": rng.normal(size=200)})
+    said = [note.decision for note in assess_estimator(NetRegressor((3,)), x, y).findings]
+    assert "Do not rely on this model for 'noise'" in said
+    assert "Do not rely on this model for 'skewed'" not in said
+
+
+def test_one_wild_cell_is_contained_and_named(rng):
+    x = rng.normal(size=(120, 3))
+    y = x @ [1, 2, 0.5] + rng.normal(0, 0.5, 120)
+    x[7, 1] = 9999
+    model = AutoRegressor().fit(np.delete(x, 7, axis=0), np.delete(y, 7))
+    assert abs(model.predict(x[7:8])[0]) < 10 * y.std()
+    assert "Check row 7" in str(assess_estimator(NetRegressor(()), x, y))
+
+
+def test_test_rows_that_were_trained_on_are_not_passed_as_unseen(fit, line):
+    assert "100% of the test rows are also training rows" in fit(line, "--test", "table.csv")[0].stdout
+    assert "groups '0', '1'" in fit(line.assign(g=np.arange(60) // 5), "--test", "table.csv", "--group", "g")[0].stderr
+
+
 def test_noise_is_called_noise(fit, rng):
     done, summary, _ = fit(pd.DataFrame(rng.normal(size=(60, 200))).add_prefix("x").assign(y=rng.normal(size=60)))
     assert summary["test"]["r2"] < 0.1
@@ -150,6 +181,7 @@ def test_a_test_table_scores_the_saved_model(fit, line, cli):
     ("options", "message"),
     [
         (("--limit", "y"), "COL=0:100"),
+        (("--limit", "y=0:", "--limit", "y=:9"), "twice"),
         (("--limit", "x=0:1"), "limits are for the targets"),
         (("--threshold", 0.3), "--threshold has no effect in regression"),
         (("--goal", "compact", "--sizes", "a"), "such as 10 or 10,5"),
@@ -208,6 +240,6 @@ def test_intervals_cover_and_widen_with_the_noise(goal):
 
 
 def test_conformal_multiples_take_the_rank_of_n_plus_one():
-    multiples = conformal_multiples(np.arange(19.0, 0, -1)[:, None], np.ones(19))[:, 0]
+    multiples = conformal_multiples(np.arange(19.0, 0, -1)[:, None])[:, 0]
     assert np.interp([0.5, 0.9, 0.95], COVERAGES, multiples) == pytest.approx([10, 18, 19])
     assert (np.diff(multiples) > 0).all()

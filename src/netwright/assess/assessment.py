@@ -10,13 +10,15 @@ from joblib import Parallel, delayed
 
 from netwright.arrays import Indices
 from netwright.assess.baselines import baseline_predictions
+from netwright.assess.findings import RIVALS, findings
 from netwright.assess.scores import Scores, scores
-from netwright.assess.uncertainty import lead, standard_errors
+from netwright.assess.uncertainty import standard_errors
 from netwright.assess.verdict import score_lines
 from netwright.control import Control
 from netwright.design.splits import Split, folds, hold_out, users_split
+from netwright.design.suspicions import share_seen_before
 from netwright.engine.blas import one_blas_thread
-from netwright.errors import InputError, counted, listed
+from netwright.errors import InputError, counted
 from netwright.model.model import Model, Prediction
 from netwright.notes import Note
 from netwright.tables.dataset import TEST, Dataset
@@ -27,7 +29,7 @@ Procedure = Callable[[Dataset, Control], Model]
 FEWEST_ROWS = 5
 CROSS_VALIDATE_UP_TO = 5_000
 OWN_TEST_ROWS = "your own test split"
-RIVALS = {"mean": "The mean", "linear": "The linear model", "boosted_trees": "Boosted trees"}
+
 
 _BASELINES_SHARE = 0.25  # of a time limit
 
@@ -41,7 +43,7 @@ class Assessment:
     folds: Indices
     prediction: Prediction
     baselines: dict[str, Prediction]
-    warnings: tuple[Note, ...] = ()  # those of the first model that was scored
+    doubts: tuple[Note, ...] = ()
 
     @cached_property
     def test(self) -> Scores:
@@ -58,23 +60,8 @@ class Assessment:
 
     @cached_property
     def findings(self) -> list[Note]:
-        """That nothing was learned, or that a simpler model won."""
-        leads = {name: lead(self.tested, self.prediction, rival) for name, rival in self.baselines.items()}
-        notes = []
-        if leads.pop("mean") < 2:
-            guess = "the mean" if self.tested.target.classes is None else "the share of each class"
-            reason = f"on unseen rows, there was nothing learned beyond {guess} that chance could not explain"
-            notes.append(Note("Do not rely on this model", reason, True))
-            leads = {
-                name: -np.inf for name in leads if lead(self.tested, self.baselines[name], self.baselines["mean"]) > 2
-            }
-        for name, margin in leads.items():
-            if margin < 0:
-                reason = "the gap is clear, so consider that instead" if margin < -2 else "the gap is within chance"
-                notes.append(Note(f"{RIVALS[name]} did better than the network", reason, margin < -2))
-        if missing := [name.replace("_", " ") for name in RIVALS if name not in self.baselines]:
-            notes.append(Note(f"Left out the baselines {listed(missing)}", "there was no time for them"))
-        return notes
+        """That nothing was learned, that a simpler model won, or that the score should be doubted."""
+        return [*findings(self.tested, self.prediction, self.baselines), *self.doubts]
 
     def __str__(self) -> str:
         rivals = {"netwright": self.test, "± standard error": self.uncertainty}
@@ -105,7 +92,7 @@ def assess_procedure(
     parts = [(data.take(training), data.take(test)) for training, test in splits]
     with control.within(_BASELINES_SHARE):
         baselines = _baselines(parts, rng, control, n_jobs)
-    predictions, notes = [], []
+    predictions = []
     for fold, (training, test) in enumerate(parts):
         stage = control.stage(fold / len(parts), (fold + 1) / len(parts), f"test {fold + 1} of {len(parts)}")
         if control.interrupted:
@@ -113,7 +100,6 @@ def assess_procedure(
         with stage, control.within(0.95 / (len(parts) - fold)):
             model = procedure(training, control)
         predictions.append(model.predict(test.table))
-        notes.append(model.notes)
     if control.interrupted:
         return None
     rows = np.concatenate([split.held_out for split in splits])
@@ -125,7 +111,7 @@ def assess_procedure(
         fold_of_row[order],
         Prediction.stacked(predictions, order),
         {name: Prediction.stacked(found, order) for name, found in baselines.items()},
-        tuple(note for note in notes[0] if note.warning),
+        _doubts(*parts[0]) if users_split(data, TEST) else (),
     )
 
 
@@ -134,7 +120,22 @@ def assess_model(
 ) -> Assessment:
     """For rows that the user set aside, the model itself is scored."""
     baselines = {name: found[0] for name, found in _baselines([(training, test)], rng, control, n_jobs).items()}
-    return Assessment(OWN_TEST_ROWS, test, np.ones(len(test), np.int64), model.predict(test.table), baselines)
+    return Assessment(
+        OWN_TEST_ROWS, test, np.ones(len(test), np.int64), model.predict(test.table), baselines, _doubts(training, test)
+    )
+
+
+def _doubts(training: Dataset, test: Dataset) -> tuple[Note, ...]:
+    """Of test rows that the user chose."""
+    notes = []
+    if (share := share_seen_before(training, test)) > 0.1:
+        reason = "so they are not unseen, and the score is too good. Remove them from one side"
+        notes.append(Note(f"{share:.0%} of the test rows are also training rows", reason, True))
+    if training.times is not None and test.times is not None and test.times.min() < training.times.max():
+        notes.append(
+            Note("Some test rows are earlier than training rows", "so the score is not that of a forecast", True)
+        )
+    return tuple(notes)
 
 
 def _baselines(

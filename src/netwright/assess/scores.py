@@ -35,6 +35,14 @@ def scores(data: Dataset, prediction: Prediction) -> Scores:
     return {"r2": float(np.mean(defined)) if defined else None, "targets": each}
 
 
+def row_losses(data: Dataset, prediction: Prediction) -> Doubles:
+    """Each row's log loss, or its squared error in deviations of the targets."""
+    if data.target.classes is not None:
+        return log_losses(data, prediction.values)
+    units = np.array([mean_and_deviation(column)[1] or 1 for column in data.y.T])
+    return (((prediction.values - data.y) / units) ** 2).mean(axis=1)
+
+
 def log_losses(data: Dataset, probabilities: Doubles) -> Doubles:
     return -np.log(np.maximum(probabilities[np.arange(len(data)), data.y], _SMALLEST_PROBABILITY))
 

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from netwright.arrays import Doubles, Indices
-from netwright.assess.scores import Scores, log_losses, scores
+from netwright.arrays import Indices
+from netwright.assess.scores import Scores, row_losses, scores
 from netwright.model.model import Prediction
 from netwright.prepare.inputs import mean_and_deviation
 from netwright.tables.dataset import Dataset
 
 _RESAMPLES, _PERIODS = 100, 20
+_ROUNDING, _LARGE_LOG_RATIO = 1e-9, 0.3
 
 
 def _clusters(data: Dataset) -> Indices:
@@ -39,17 +40,16 @@ def _deviations(samples: list[Any]) -> Any:
 
 
 def lead(data: Dataset, first: Prediction, second: Prediction) -> float:
-    """How much smaller the first's loss is than the second's, in standard errors of the paired difference."""
+    """How much smaller the first's loss is than the second's, in standard errors.
+
+    It tests the ratio of the losses. Where a few rows rule those, a large ratio may be confirmed by counting wins.
+    """
     clusters = _clusters(data)
-    gains = np.bincount(clusters, data.weights * (_losses(data, second) - _losses(data, first)))
-    weights = np.bincount(clusters, data.weights)
-    mean = gains.sum() / weights.sum()
-    error = np.sqrt(((gains - mean * weights) ** 2).sum() * gains.size / max(gains.size - 1, 1)) / weights.sum()
-    return float(mean / (error + 1e-10))  # differences in rounding are no lead
-
-
-def _losses(data: Dataset, prediction: Prediction) -> Doubles:
-    if data.target.classes is not None:
-        return log_losses(data, prediction.values)
-    units = np.array([mean_and_deviation(column)[1] or 1 for column in data.y.T])
-    return (((prediction.values - data.y) / units) ** 2).mean(axis=1)
+    ours, theirs = (np.bincount(clusters, data.weights * (row_losses(data, p) + _ROUNDING)) for p in (first, second))
+    if ours.size < 2:
+        return 0.0
+    log_ratio = np.log(theirs.sum() / ours.sum())
+    error = np.std(theirs / theirs.mean() - ours / ours.mean(), ddof=1) / np.sqrt(ours.size)
+    by_ratio, by_wins = log_ratio / (error + 1e-3), np.sign(theirs - ours).sum() / np.sqrt(ours.size)
+    confirmed = abs(log_ratio) > _LARGE_LOG_RATIO and by_wins * log_ratio > 0
+    return float(max(by_ratio, by_wins, key=abs) if confirmed else by_ratio)

@@ -95,6 +95,7 @@ def fit(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an earlier result. Other files stay.")
     ] = False,
+    no_report: Annotated[bool, typer.Option("--no-report", hidden=True)] = False,
 ) -> None:
     """Design a model for a table, and score it on unseen rows."""
     started = clock()

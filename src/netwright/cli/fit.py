@@ -19,10 +19,11 @@ from netwright.cli.terminal import say, say_leaderboard, say_notes
 from netwright.control import Control
 from netwright.design.splits import Split, users_split
 from netwright.design.timing import with_timings
-from netwright.errors import InputError
+from netwright.errors import InputError, listed
 from netwright.estimators.base import Estimator
 from netwright.model.file import MODEL_NAME, model_bytes
 from netwright.model.model import Model
+from netwright.tables.cells import read_text
 from netwright.tables.dataset import TEST, Dataset, check_learnable
 from netwright.tables.files import csv_pieces, read_cells
 from netwright.tables.roles import Roles, dataset_to_learn, dataset_to_score
@@ -47,11 +48,13 @@ def run_fit(
     estimator, test, splits = estimator_for(data.target, options), None, []
     if test_path:
         test_cells = read_cells(test_path)
-        test = _test_rows(test_cells, data, roles)
+        test = _test_rows(test_cells, cells, data, roles)
     elif own := users_split(data, TEST):
         test = data.take(own.held_out)
     else:
         splits = outer_splits(data, rng)
+    if test:  # a bad cell there should cost no training
+        learn_schema(data.without_test_rows().table)[0].encode(test.table)
     with claimed(folder, overwrite, [path, test_path or path]):
         say_notes(data.notes)
         with estimator.running(verbose=sys.stderr.isatty(), started=started) as control:
@@ -70,12 +73,14 @@ def run_fit(
     say(f"Next: netwright predict {_as_argument(folder)} NEW_ROWS.csv")
 
 
-def _test_rows(cells: Table, data: Dataset, roles: Roles) -> Dataset:
-    """Checked before the training, so that a mistake costs no time."""
+def _test_rows(cells: Table, training_cells: Table, data: Dataset, roles: Roles) -> Dataset:
     if data.subsets is not None and (data.subsets == TEST).any():
         raise InputError("Both --test and the --split column give test rows. Use one of them.")
     test = dataset_to_score(cells, data.target, roles.weight if roles.weight in cells.names else None)
-    learn_schema(data.table)[0].encode(test.table)
+    if roles.group and roles.group in cells.names:
+        groups = read_text(cells[roles.group])
+        if len(shared := groups.filter(groups.is_in(read_text(training_cells[roles.group]).implode())).unique().sort()):
+            raise InputError(f"Both tables have rows of the groups {listed(shared)}. Keep each group in one of them.")
     say_notes(test.notes)
     return test
 

@@ -17,7 +17,9 @@ def estimator_for(target: Target, options: dict[str, Any]) -> AutoRegressor | Au
     if "sizes" in given:
         given["sizes"] = [_layers(text) for text in given["sizes"]]
     if "limits" in given:
-        given["limits"] = dict(_limit(text) for text in given["limits"])
+        given["limits"] = dict(map(_limit, given["limits"]))
+        if len(given["limits"]) < len(options["limits"]):
+            raise InputError("--limit names a column twice. Give both its sides at once, as COL=LOW:HIGH.")
     if "costs" in given:
         given["costs"] = _costs(given["costs"], [str(label) for label in target.classes or ()])
     return estimator.set_params(**given)

@@ -23,7 +23,9 @@ def say_leaderboard(entries: list[dict[str, Any]], target: Target) -> None:
         ["", "Tried", "layers", "weights", "training", "validation", "RMSE" if target.classes is None else "log loss"]
     ]
     for entry in entries:
-        errors = (f"{entry[name]:.4g}" for name in ("training_error", "validation_error"))
+        errors = (
+            "-" if entry[name] is None else f"{entry[name]:.4g}" for name in ("training_error", "validation_error")
+        )
         shape = entry["candidate"], entry["architecture"], f"{entry['weights']:,}"
         rows.append(["*" if entry["share"] else "", *shape, *errors, entry["remark"]])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -9,6 +9,7 @@ from netwright.control import Control
 from netwright.design.blend import calibration
 from netwright.design.committee import design_committee
 from netwright.design.compact import PRINTABLE, design_compact
+from netwright.design.exact import exact_linear_law
 from netwright.design.families import LARGE
 from netwright.design.leaderboard import Rule
 from netwright.design.noise import learn_spread
@@ -18,6 +19,7 @@ from netwright.design.suspicions import suspicions
 from netwright.design.workbench import Workbench
 from netwright.engine.blas import one_blas_thread
 from netwright.engine.ready import load_kernels
+from netwright.errors import counted, listed
 from netwright.model.intervals import Intervals
 from netwright.model.model import Model
 from netwright.model.program import Node, Program, weights_in
@@ -30,6 +32,7 @@ from netwright.tables.schema import learn_schema
 GOALS = ("accuracy", "compact")
 
 _SMALLEST_COMMITTEE = 2_000  # weights; within fewer, one well-sized network does better
+_FEWEST_FOR_INTERVALS = 10
 _SEARCH_SHARE = 0.85  # of a time limit; the rest is for the blend and the intervals
 
 
@@ -70,12 +73,18 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
             outcome = _search(bench, brief, most_weights)
             stop = control.reason_to_stop()
         bench = outcome.bench
+        if dropped := [column.name for column in schema.columns if column not in bench.schema.columns]:
+            notes.append(
+                Note(f"Left out {listed(dropped)}", "no network tried within the limit did clearly better with them")
+            )
         if data.target.classes is None:
             outputs, intervals = _number_outputs(outcome, brief, most_weights)
         else:
             outputs, intervals = _class_outputs(outcome, brief), None
         outputs["outside"] = outside_node(bench.schema, bench.raw, bench.coder)
     notes += outcome.notes
+    if intervals and (count := len(outcome.held_predictions)) < _FEWEST_FOR_INTERVALS:
+        notes.append(Note("The intervals are rough", f"they rest on {counted(count, 'validation row')}", True))
     if stop:
         notes.append(Note("Kept the best networks so far", stop.value, control.interrupted))
     record = {"leaderboard": [asdict(entry) | {"knots": list(entry.knots)} for entry in outcome.leaderboard]}
@@ -83,6 +92,10 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
 
 
 def _search(bench: Workbench, brief: Brief, most_weights: float) -> Outcome:
+    if not brief.sizes and (
+        exact := exact_linear_law(bench, most_weights, brief.goal == "compact" or most_weights < np.inf)
+    ):
+        return exact
     if bench.data.target.classes is None:  # leave room for a linear model of the noise, if that costs little
         noise = (bench.coder.robust.width + bench.units.size + 1) * bench.units.size
         most_weights -= noise if noise <= 0.05 * most_weights and not brief.sizes else 0
@@ -99,6 +112,7 @@ def _number_outputs(outcome: Outcome, brief: Brief, most_weights: float) -> tupl
     if brief.limits:
         prediction, held = prediction.then(limits), limits(held)
     hidden, room = () if brief.goal == "compact" else (16,), most_weights - weights_in(prediction)
+    room = room if outcome.leaderboard[0].folds else 0  # an exact law has no noise to learn
     spread, multiples = learn_spread(outcome.bench, prediction, held, hidden, room)
     intervals = Intervals(multiples, limits.low, limits.high)
     return {"prediction": prediction, "spread": spread, **intervals.bounds(prediction, spread)}, intervals

@@ -87,7 +87,7 @@ def _layers(units: int, depth: int) -> Hidden:
 def _helps(trial: Trial, earlier: Trial) -> bool:
     """Whether it is better by more than the row-by-row differences could be by chance."""
     gains = earlier.losses - trial.losses[: earlier.losses.size]
-    return not earlier.is_exact and gains.mean() > max(_WORTHWHILE * earlier.loss, gains.std() / np.sqrt(gains.size))
+    return gains.mean() > max(_WORTHWHILE * earlier.loss, gains.std() / np.sqrt(gains.size))
 
 
 def design_compact(
@@ -120,7 +120,7 @@ def design_compact(
         node = chosen.node(min(finished, key=lambda history: history.training_loss).checkpoints[-1].weights)
     else:
         node = chosen.fold_node(0)
-    return Outcome(chosen.bench, node, chosen.predictions, entries, _notes(bench, chosen, entries, reason))
+    return Outcome(chosen.bench, node, chosen.predictions, entries, _notes(chosen, entries, reason))
 
 
 def _try_grid(trail: _Trail, bench: Workbench, sizes: tuple[Hidden, ...]) -> None:
@@ -136,21 +136,27 @@ def _try_grid(trail: _Trail, bench: Workbench, sizes: tuple[Hidden, ...]) -> Non
 
 
 def _search(trail: _Trail, teacher: Teacher) -> None:
-    bench, ranking = teacher.bench, teacher.ranking()
-    count = min(ranking.size, max(len(bench.data) // 4, 5))  # more inputs than that cannot be told from noise
-    for hidden in ((4,), ()):  # the limit must leave room for a few units, or failing that for a linear model
-        room = _widest(trail, teacher, ranking[:count], hidden)
-        if room >= min(count, 3):
-            break
-    if not trail.fits(bench := teacher.bench_for(ranking[:room]), ()):
-        raise InputError("max_weights is too small: a model needs at least a bias for each output. Raise it.")
-    used = "" if room == ranking.size else f", on the {counted(room, 'input')} that the committee leans on most"
+    ranking, outputs = teacher.ranking(), teacher.bench.targets.values.shape[1]
+    if trail.most_weights < outputs:
+        raise InputError(f"max_weights is too small: the model needs a bias for each of {outputs} outputs. Raise it.")
+
+    def on_first(count: int) -> tuple[Workbench, str]:
+        used = "" if count == ranking.size else f", on the {counted(count, 'input')} that the committee leans on most"
+        return teacher.bench_for(ranking[:count]), used
+
+    bench, used = on_first(room := _widest(trail, teacher, ranking, ()))
     trail.attempt(bench, (), f"no hidden layer{used}")
+    # A hidden layer needs room for a few units, and more inputs than a quarter of the rows cannot be told from noise.
+    fewer_inputs = min(max(_widest(trail, teacher, ranking, (4,)), 1), max(len(bench.data) // 4, 5))
+    if fewer_inputs < room and not bench.control.reason_to_stop():
+        trail.attempt(bench, (1,), f"one unit{used}")
+        bench, used = on_first(fewer_inputs)
+        trail.attempt(bench, (), f"no hidden layer{used}")
     _size(trail, bench)
     best = trail.best
     if bench.control.reason_to_stop():
         return
-    if (fewer := _drop_inputs(trail, teacher, ranking[:room])).bench is not bench:
+    if (fewer := _drop_inputs(trail, teacher, ranking)).bench is not bench:
         shape = fewer.candidate.hidden
         if shape and not trail.fits(bench, _layers(math.ceil(shape[0] * _GROWTH), len(shape))):
             trail.grow(fewer.bench, fewer, "more units, in the room that the dropped inputs left")
@@ -169,7 +175,7 @@ def _widest(trail: _Trail, teacher: Teacher, ranking: Indices, hidden: Hidden) -
 
 
 def _size(trail: _Trail, bench: Workbench) -> None:
-    if trail.best.is_exact or not bench.coder.robust.width:
+    if not bench.coder.robust.width:
         return
     rules = size_rules(bench.coder.robust.width, bench.targets.values.shape[1])
     starts = []
@@ -194,6 +200,7 @@ def _drop_inputs(trail: _Trail, teacher: Teacher, ranking: Indices) -> Trial:
     """Halve the way to the fewest inputs that do as well as all, dropping first those the committee needs least."""
     trials = list(trail.remarks)
     full = kept = trials[smallest_within_one_error(trials)]
+    ranking = ranking[: len(full.bench.schema.columns)]
     enough, too_few = ranking.size, 0
     count = min(max(teacher.useful_inputs, 1), enough - 1)
     while too_few < count < enough and not teacher.bench.control.reason_to_stop():
@@ -207,12 +214,10 @@ def _drop_inputs(trail: _Trail, teacher: Teacher, ranking: Indices) -> Trial:
     return kept
 
 
-def _notes(bench: Workbench, chosen: Trial, entries: list[Entry], reason: str) -> list[Note]:
+def _notes(chosen: Trial, entries: list[Entry], reason: str) -> list[Note]:
     candidate = chosen.candidate
     shape = f"a {candidate.architecture} network" if candidate.hidden else "a linear model"
     notes = [Note(f"Chose {shape} of {counted(candidate.n_weights, 'weight')}, from {len(entries)} tried", reason)]
-    if dropped := [column.name for column in bench.schema.columns if column not in chosen.bench.schema.columns]:
-        notes.append(Note(f"Left out {listed(dropped)}", "a small network does as well without"))
     if candidate.lessons:
         notes.append(Note("Distilled the committee into it", "that validated better than the rows alone"))
     return notes

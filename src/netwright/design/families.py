@@ -46,9 +46,9 @@ def _iteration_cost(candidate: Candidate, rows: int) -> int:
 
 
 def linear(bench: Workbench) -> Candidate:
-    """For numbers it sees the inputs unclipped, so that a linear law is fitted exactly."""
+    """For numbers its inputs are not clipped within the training range, so that a linear law is not bent."""
     numbers = bench.data.target.classes is None
-    inputs = bench.coder.standard if numbers else bench.coder.robust
+    inputs = bench.coder.bounded if numbers else bench.coder.robust
     exact = replace(_by_evidence("linear", bench, inputs, (), 30), checkpoints=(30,), most_rows=LARGE)
     if _iteration_cost(exact, len(bench.data)) < (2e9 if numbers else 2e7):
         return exact

@@ -29,7 +29,7 @@ class Entry:
     effective_parameters: float | None
     folds: int
     training_error: float
-    validation_error: float
+    validation_error: float | None
     misclassification: float | None
     aic: float | None
     aicc: float | None
@@ -96,8 +96,8 @@ def _loss(bench: Workbench, predictions: Doubles, rows: Indices) -> float:
     if data.target.classes is not None:
         each = -2 * np.log(np.maximum(predictions[np.arange(rows.size), data.y[rows]], 1e-15))
         return float(np.average(each, weights=data.weights[rows]))
-    unit = min(max(float(bench.units[0]), 1e-150), 1e150) if bench.units.size == 1 else 1
-    return float(np.average((bench.errors(predictions, rows) ** 2).mean(axis=1), weights=data.weights[rows])) * unit**2
+    squares = (bench.errors(predictions, rows) ** 2).mean(axis=1)
+    return float(np.average(squares, weights=data.weights[rows])) * bench.error_unit**2
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,8 @@ class Rule:
     def choose(self, trials: Sequence[Trial], entries: Sequence[Entry]) -> tuple[int, str]:
         """The place of the chosen candidate, and why it was."""
         if self.criterion == "fastest":
-            limit = (1 + self.tolerance) * min(entry.validation_error for entry in entries)
-            close = [place for place, entry in enumerate(entries) if entry.validation_error <= limit]
+            errors = [entry.validation_error or 0.0 for entry in entries]
+            close = [place for place, error in enumerate(errors) if error <= (1 + self.tolerance) * min(errors)]
             reason = f"it is the fastest within {self.tolerance:.0%} of the best validation error"
             return min(close, key=lambda place: _operations(trials[place])), reason
         if self.criterion == "cv":

@@ -25,20 +25,21 @@ def learn_spread(
     """A node that gives each row's typical error, and the multiple of it that each coverage needs.
 
     A small network learns it from the inputs and the prediction. One constant serves unless that validates better.
+    Every row counts alike, whatever its weight, since coverage is a share of rows.
     """
     held = bench.held[: len(held_predictions)]
-    sizes, weights, count = np.abs(held_predictions - bench.truth[held]), bench.data.weights[held], bench.units.size
-    typical = np.maximum([mean_and_deviation(column, weights)[0] for column in sizes.T], 1e-12 * bench.units)
+    sizes, count = np.maximum(np.abs(held_predictions - bench.truth[held]), 1e-12 * bench.units), bench.units.size
+    typical = np.array([mean_and_deviation(column)[0] for column in sizes.T])
     sizes /= typical
     trial = _noise_trial(bench, held_predictions, np.minimum(sizes, _CEILING), hidden, most_weights)
     final = trial and trial.bench.run([trial.bench.final_job(trial.candidate, trial.checkpoint)])[0]
     if not trial or not final or final.cut_short:
-        return prediction.then(scale(count, gain=0, offset=typical)), conformal_multiples(sizes, weights)
+        return prediction.then(scale(count, gain=0, offset=typical)), conformal_multiples(sizes)
     bounds = Clip(np.full(count, _FLOOR), np.full(count, _CEILING))
     spread = trial.node(final.checkpoints[-1].weights).then(bounds, scale(count, gain=typical))
     source = joined(RAW, prediction) if trial.bench.raw.shape[1] > count else prediction
     rows = trial.bench.held
-    multiples = conformal_multiples(sizes[rows] / bounds(trial.predictions), weights[rows])
+    multiples = conformal_multiples(sizes[rows] / bounds(trial.predictions))
     return Program.of({"spread": spread}).nodes(source)["spread"], multiples
 
 
@@ -52,7 +53,7 @@ def _noise_trial(
     if 5 * bench.coder.robust.width < held.size:
         columns, raw = bench.schema.columns + columns, np.hstack([bench.raw[held], predictions])
     groups = None if data.groups is None or np.unique(data.groups[held]).size < 3 else data.groups[held]
-    errors = Dataset(data.table.only([]).take(held), data.target, sizes, data.weights[held], groups)
+    errors = Dataset(data.table.only([]).take(held), data.target, sizes, np.ones(held.size), groups)
     schema, splits = replace(bench.schema, columns=columns), folds(errors, 3, bench.rng)
     own = Workbench(errors, schema, raw, splits, 1, bench.rng, bench.control)
     options = {"steps": 150, "batch_size": 64, "gate_decay": 0.3}
@@ -63,6 +64,6 @@ def _noise_trial(
         if candidate.n_weights <= most_weights and own.coder.robust.width:
             trial = Trial(own, candidate)
             own.advance([trial])
-            constant = own.losses(np.tile(np.average(sizes, axis=0, weights=errors.weights), (held.size, 1)))
+            constant = own.losses(np.tile(sizes.mean(axis=0), (held.size, 1)))
             return trial if len(trial.folds) == len(splits) and trial.loss < 0.99 * constant.mean() else None
     return None

@@ -42,8 +42,6 @@ def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True
     control, linear = bench.control, Trial(bench, families.linear(bench))
     with control.stage(0, 0.03, "linear model"):
         bench.advance([linear], must_finish=True)
-    if linear.is_exact:
-        return Portfolio([linear], {linear: 1.0}, [Note("Tried only a linear model", "it fits unseen rows exactly")])
     if not bench.coder.robust.width or control.reason_to_stop():
         return Portfolio([linear], {linear: 1.0}, [])
     notes: list[Note] = []

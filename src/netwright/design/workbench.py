@@ -1,5 +1,6 @@
 """What every search works with: the prepared rows, their shared folds, and the workers that train on them."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -19,7 +20,7 @@ from netwright.prepare.targets import TargetCoding, code_targets
 from netwright.tables.dataset import Dataset
 from netwright.tables.schema import Schema
 
-_ROUNDING = 1e-11  # the squared error that float32 leaves
+_GRACE = 0.02  # seconds for the first network of all, if a stop came before it
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,6 @@ class Trial:
     @property
     def standard_error(self) -> float:
         return float(self.losses.std() / np.sqrt(self.losses.size))
-
-    @property
-    def is_exact(self) -> bool:
-        return self.loss < _ROUNDING and self.bench.data.target.classes is None
 
     def node(self, weights: Singles) -> Node:
         return self.candidate.node(weights).then(*self._correction())
@@ -109,6 +106,11 @@ class Workbench:
         else:
             self.truth, self.units = np.eye(len(data.target.classes), dtype=np.int8)[data.y], np.ones(1)
         self._coded: dict[Coding, Singles] = {}
+
+    @property
+    def error_unit(self) -> float:
+        """What errors are shown in: the target's own units, unless there are several or their square overflows."""
+        return float(self.units[0]) if self.units.size == 1 and 1e-150 < self.units[0] < 1e150 else 1.0
 
     def with_columns(self, kept: Indices) -> "Workbench":
         schema = replace(self.schema, columns=tuple(self.schema.columns[place] for place in kept))
@@ -168,6 +170,8 @@ class Workbench:
 
 
 def _work(job: Job, rng: np.random.Generator, control: Control, must_finish: bool) -> History | None:
-    if control.reason_to_stop() and not must_finish:
-        return None
+    if control.reason_to_stop():
+        if not must_finish:
+            return None
+        control = Control(deadline=time.time() + _GRACE)
     return train_candidate(job.candidate, job.training, job.held, job.last, rng, control)

@@ -3,11 +3,14 @@
 from typing import Any
 
 from netwright.assess.assessment import Assessment, assess_procedure, outer_splits
+from netwright.design.suspicions import suspicions
 from netwright.errors import InputError
 from netwright.estimators.base import Estimator
 from netwright.estimators.options import generator, workers
 from netwright.notes import warn_of
-from netwright.tables.dataset import check_learnable
+from netwright.prepare.inputs import InputCoder
+from netwright.tables.dataset import check_learnable, rare_class_notes
+from netwright.tables.schema import learn_schema
 
 
 def assess_estimator(
@@ -35,5 +38,7 @@ def assess_estimator(
         assessment = assess_procedure(estimator.design, data, outer_splits(data, rng), rng, control, n_jobs)
     if assessment is None:
         raise KeyboardInterrupt
-    warn_of(assessment.warnings, stacklevel=3)
+    schema, notes = learn_schema(data.table)
+    raw = schema.encode(data.table)
+    warn_of([*data.notes, *rare_class_notes(data), *notes, *suspicions(data, schema, raw, InputCoder(schema, raw))], 3)
     return assessment

@@ -1,5 +1,6 @@
 """What the four estimators share: reading X and y, running a fit, predicting and saving."""
 
+import math
 import os
 import time
 import warnings
@@ -188,11 +189,11 @@ def _name_of(y: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """An option as JSON holds it. A random generator cannot be kept, and becomes None."""
+    """An option as JSON holds it. A random generator, or an infinite limit, becomes None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
-    return value if isinstance(value, str | int | float) else None
+    return value if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)) else None

@@ -66,7 +66,7 @@ def cost_matrix(threshold: Any, costs: Any, target: Target) -> Doubles | None:
                 matrix[places[str(true)], places[str(answer)]] = number("Each of the costs", cost)
         return matrix
     cells = np.array(costs, object)
-    if cells.shape != (len(classes), len(classes)):
+    if hasattr(costs, "columns") or cells.shape != (len(classes), len(classes)):
         raise InputError(
             f"costs must be a {len(classes)} x {len(classes)} matrix, with a row for each true class in the order "
             f"{listed(classes)}, or {{true class: {{answer: cost}}}}."

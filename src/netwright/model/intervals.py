@@ -12,18 +12,14 @@ COVERAGE = 0.9  # of the `lower` and `upper` that a model holds as steps
 COVERAGES = np.r_[np.arange(100) / 100, 0.995, 0.999]
 
 
-def conformal_multiples(scores: Doubles, weights: Doubles) -> Doubles:
+def conformal_multiples(scores: Doubles) -> Doubles:
     """For each of COVERAGES and each column, the score at rank coverage·(n + 1).
 
     Past the largest of the n scores, they go on as an exponential tail would.
     """
-    multiples = np.empty((COVERAGES.size, scores.shape[1]))
-    for out, column in zip(multiples.T, scores.T, strict=True):
-        order = np.argsort(column)
-        covered = np.cumsum(weights[order]) / (weights.sum() + weights.mean())
-        out[:] = np.interp(COVERAGES, np.r_[0, covered], np.r_[0, column[order]])
-        out *= np.maximum(1, np.log1p(-COVERAGES) / np.log1p(-covered[-1]))
-    return multiples
+    covered = np.arange(len(scores) + 1) / (len(scores) + 1)
+    multiples = np.column_stack([np.interp(COVERAGES, covered, np.r_[0, np.sort(column)]) for column in scores.T])
+    return multiples * np.maximum(1, np.log1p(-COVERAGES) / np.log1p(-covered[-1]))[:, None]
 
 
 @dataclass(frozen=True, eq=False)

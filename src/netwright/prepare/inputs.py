@@ -7,7 +7,7 @@ import numpy as np
 
 from netwright.arrays import Doubles, Indices
 from netwright.model.program import RAW, Node, joined
-from netwright.model.steps import Fill, Function, Gaps, Lookup, scale
+from netwright.model.steps import Clip, Fill, Function, Gaps, Lookup, Scale, scale
 from netwright.tables.cells import UNKNOWN
 from netwright.tables.schema import Schema, is_constant
 
@@ -63,14 +63,26 @@ class InputCoder:
         self._schema = schema
 
     @cached_property
-    def z_scores(self) -> Coding:
+    def _standardise(self) -> Scale:
         moments = np.array([mean_and_deviation(values) for values in self.sorted_values]).reshape(-1, 2)
-        return Coding(self.filled.then(scale(self.numbers.size, moments[:, 0], 1 / moments[:, 1])), self.numbers)
+        return scale(self.numbers.size, moments[:, 0], 1 / moments[:, 1])
+
+    @cached_property
+    def z_scores(self) -> Coding:
+        return Coding(self.filled.then(self._standardise), self.numbers)
 
     @cached_property
     def standard(self) -> Coding:
         """Numbers as z-scores, and indicators of 0 or 1."""
         return side_by_side(self.z_scores, self._gaps, *self._categories(even=False))
+
+    @cached_property
+    def bounded(self) -> Coding:
+        """The same, but a number stops at one whole range beyond the training rows', as one wild cell should."""
+        low, high = np.array([values[[0, -1]] for values in self.sorted_values]).reshape(-1, 2).T
+        ends = self._standardise(np.array([low, high]))
+        numbers = self.z_scores.node.then(Clip(2 * ends[0] - ends[1], 2 * ends[1] - ends[0]))
+        return side_by_side(Coding(numbers, self.numbers), self._gaps, *self._categories(even=False))
 
     @cached_property
     def robust(self) -> Coding:

@@ -78,7 +78,7 @@ def train(
     work = architecture.workspace()
     problem = Problem(architecture, work, weights, training.only(training.chosen), max_epochs, rng)
     validation_weight = validation.total_weight if validation else 0.0
-    untrained = architecture.sizes[-1] if architecture.loss == "squared" else 1 + math.log(architecture.sizes[-1])
+    untrained = _untrained_loss(architecture, training)
     losses: list[float] = []
     validation_losses: list[float] = []
     best_weights, best_loss, best_epoch, effective = weights.copy(), math.inf, 0, None
@@ -108,6 +108,14 @@ def train(
     if not np.isfinite(best_weights).all() or (len(losses) > 2 and losses[best_epoch - 1] > _ENDED_WORSE * untrained):
         raise _diverged(max(len(losses), 1))
     return Run(architecture, best_weights, losses, validation_losses, best_epoch, effective, stop or Stop.CONVERGED)
+
+
+def _untrained_loss(architecture: Architecture, rows: Rows) -> float:
+    if architecture.loss != "squared":
+        return 1 + math.log(architecture.sizes[-1])
+    # Targets are z-scores over all the rows, which a part of them can far exceed if their weights are uneven.
+    squares = np.square(rows.targets[rows.chosen], dtype=np.float64).sum(axis=1)
+    return max(architecture.sizes[-1], float(np.average(squares, weights=rows.weights[rows.chosen])))
 
 
 def _diverged(epoch: int) -> DivergedError:
