@@ -36,6 +36,11 @@ def test_the_committee_comes_close_to_the_noise(committee, friedman):
     assert board["gcv"].is_null().to_list() == [True, True, True, False, False]
 
 
+def test_no_member_runs_wild_on_an_odd_row(committee, friedman, rng):
+    y = friedman[1][:300]
+    assert np.abs(committee.predict(rng.choice([-1e6, 1e6], (500, 7))) - y.mean()).max() < 1.5 * np.ptp(y)
+
+
 def test_a_hopeless_family_is_dropped_early(rng):
     x = rng.uniform(-1, 1, (150, 2))
     board = AutoRegressor().fit(x, np.tanh(2 * x[:, 0] - x[:, 1])).leaderboard_

@@ -10,7 +10,7 @@ from netwright.design.workbench import Trial, Workbench
 from netwright.notes import Note
 from netwright.prepare.inputs import Coding
 from netwright.prepare.knots import CurveCoding, curve_coding
-from netwright.prepare.targets import TargetCoding
+from netwright.prepare.targets import TargetCoding, bounded
 from netwright.train.levenberg import LevenbergMarquardt
 from netwright.train.soap import NO_RAMPS, Soap
 
@@ -71,7 +71,7 @@ def portfolio(bench: Workbench, most_weights: float, notes: list[Note]) -> list[
     for name, inputs, hidden, options in wanted:
         while inputs and hidden[0] >= 4:
             if (candidate := by_descent(name, bench, inputs, hidden, **options)).n_weights <= most_weights:
-                found.append(candidate)
+                found.append(replace(candidate, targets=bounded(bench.targets)))
                 break
             hidden = tuple(int(units * 0.8) for units in hidden)
     found += _bayesian(bench, min(most_weights, 200, rows / 2))

@@ -1,6 +1,6 @@
 """From targets to what a network's outputs learn, and from those outputs back to the user's units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -59,6 +59,14 @@ def code_numbers(y: Doubles, weights: Doubles) -> TargetCoding:
     mean, deviation = np.array([mean_and_deviation(column, weights) for column in y.T]).T
     values = ((y - mean) / np.where(deviation > 0, deviation, 1)).astype(np.float32, order="C")
     return TargetCoding(values, "linear", "squared", (scale(mean.size, 0, deviation, mean),), np.zeros(mean.size))
+
+
+def bounded(targets: TargetCoding) -> TargetCoding:
+    """Numbers held within half a range of the training rows'. Unbounded units can run wild on an odd row."""
+    if targets.activation != "linear":
+        return targets
+    low, high = (ends.astype(np.float64) for ends in (targets.values.min(axis=0), targets.values.max(axis=0)))
+    return replace(targets, decoding=(Clip(1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low), *targets.decoding))
 
 
 def code_logarithms(data: Dataset, plain: TargetCoding) -> TargetCoding | None:
