@@ -11,8 +11,9 @@ from netwright.model.program import Node
 from netwright.model.steps import FUNCTIONS, Locate
 from netwright.prepare.inputs import Coding, InputCoder, side_by_side
 
-_MOST_BINS, _BINS_IN_ALL = 96, 640
-_SMOOTH_RATE, _JAGGED_RATE = 1.4, 0.8
+_MOST_BINS, _BINS_IN_ALL = 200, 1_200
+_ROWS_A_BIN = 8
+_SMOOTH_RATE, _JAGGED_RATE = 1.4, 1.5
 _RAMP_FLOOR = 0.1  # added to a ramp's variance, so that one which few rows climb is not magnified
 
 
@@ -40,7 +41,12 @@ def curve_coding(coder: InputCoder, most_weights: float) -> CurveCoding | None:
     distinct = [values[np.diff(values, prepend=-np.inf) > 0] for values in coder.sorted_values]
     varied = np.array([values.size > 2 for values in distinct], bool)
     curved = np.flatnonzero(varied)
-    bins = min(_MOST_BINS, int(min(_BINS_IN_ALL, most_weights / (CURVES_PER_INPUT + 1))) // max(curved.size, 1))
+    rows = max((values.size for values in coder.sorted_values), default=0)
+    bins = min(
+        _MOST_BINS,
+        max(24, rows // _ROWS_A_BIN),
+        int(min(_BINS_IN_ALL, most_weights / (CURVES_PER_INPUT + 1))) // max(curved.size, 1),
+    )
     if not curved.size or bins < 3:
         return None
     knots = [_place_knots(coder.sorted_values[column], distinct[column], bins) for column in curved]
