@@ -31,7 +31,7 @@ def design_committee(bench: Workbench, most_weights: float, rule: Rule) -> Outco
         place, reason = rule.choose(trials, entries)
         shares = {trials[place]: 1.0}
         notes.append(Note(f"Chose the {entries[place].candidate} family, {entries[place].architecture}", reason))
-    networks = 1 if rule.criterion == "fastest" else 5 if len(bench.data) < families.LARGE else 2
+    networks = 1 if rule.criterion == "fastest" else families.committee_size(bench, min(trial.loss for trial in shares))
     with bench.control.stage(0.6, 1, "training on all rows"):
         members = _within(_members(bench, shares, networks), most_weights)
     total, most_folds = sum(member.say for member in members), max(entry.folds for entry in entries)

@@ -128,6 +128,13 @@ def for_precision(candidate: Candidate, loss: float, rows: int) -> Candidate | N
     return replace(candidate, name=f"{candidate.name}, long", trainer=longer, patience=len(_PARTS))
 
 
+def committee_size(bench: Workbench, loss: float) -> int:
+    """Where classes barely overlap, most of the error is where each network happens to draw its boundary."""
+    if len(bench.data) >= LARGE:
+        return 2
+    return 10 if bench.data.target.classes is not None and loss < _NEARLY_EXACT else 5
+
+
 def for_all_rows(trial: Trial) -> Candidate:
     """More steps for the added rows, and more again if the folds never overfitted."""
     return lengthened(trial.candidate, 2 if trial.checkpoint >= len(_PARTS) - 2 else 1.25)
