@@ -2,11 +2,16 @@ import json
 import os
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 from netwright import AutoClassifier, AutoRegressor, ModelFileError, NetClassifier, NetRegressor, load
+from netwright.tables.table import as_table
+
+RELEASED = Path(__file__).with_name("released")  # models that released versions saved; never write them again
 
 
 @pytest.fixture
@@ -100,3 +105,13 @@ def test_a_failed_save_keeps_the_old_file(saved, mixed, monkeypatch):
         NetRegressor().fit(*mixed).save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*.netwright")), ids=lambda path: path.stem)
+def test_a_released_model_gives_the_answers_that_it_gave_then(path):
+    answers, model = json.loads((RELEASED / "answers.json").read_bytes()), load(path)
+    outputs = model.model_.predict(as_table(pl.DataFrame(answers["rows"]))).outputs
+    assert outputs.keys() == answers["outputs"][path.stem].keys()
+    for name, values in answers["outputs"][path.stem].items():
+        np.testing.assert_allclose(outputs[name], values, rtol=1e-10)
+    assert model.notes_
