@@ -95,7 +95,7 @@ def time_adam():
         times = best_times(contenders)
         # Three products a layer, except that the inputs need no deltas.
         operations = ROWS * (6 * sum(a * b for a, b in pairwise(sizes)) - 2 * sizes[0] * sizes[1])
-        cells = ["-".join(map(str, sizes)), str(batch), f"{times['own'] / (ROWS / batch) * 1e6:.3g} µs"]
+        cells = ["-".join(map(str, sizes)), str(batch), f"{times['own'] / (ROWS / batch) * 1e6:,.4g} µs"]
         cells += [f"{times[name] / times['own']:.1f}x" if name in times else "-" for name in PEERS]
         print("| " + " | ".join([*cells, f"{operations * times['sgemm'] / times['own']:.0%}"]) + " |", flush=True)
     print(f"\nsgemm ran at {1e-9 / times['sgemm']:.0f} GFLOP/s.\n")
