@@ -53,16 +53,13 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
     check_learnable(data)
     load_kernels()
     notes = [*data.notes, *rare_class_notes(data)]
-    if len(sample := data.at_most(control.affordable_cells() / (1 if brief.goal == "accuracy" else 10), rng)) < len(
-        data
-    ):
+    sample = data.at_most(control.affordable_cells() / (1 if brief.goal == "accuracy" else 10), rng)
+    if len(sample) < len(data):
         notes.append(Note(f"Learned from {len(sample):,} rows drawn at random", "the time limit allows no more"))
         data = sample
     schema, schema_notes = learn_schema(data.table)
-    raw, most_weights = (
-        schema.encode(data.table),
-        brief.max_weights or (PRINTABLE if brief.goal == "compact" else np.inf),
-    )
+    raw = schema.encode(data.table)
+    most_weights = brief.max_weights or (PRINTABLE if brief.goal == "compact" else np.inf)
     with one_blas_thread():
         bench = Workbench(data, schema, raw, search_splits(data, rng), brief.n_jobs, rng, control)
         notes += [*schema_notes, *suspicions(data, schema, raw, bench.coder)]
@@ -119,7 +116,7 @@ def _number_outputs(outcome: Outcome, brief: Brief, most_weights: float) -> tupl
 
 
 def _class_outputs(outcome: Outcome, brief: Brief) -> dict[str, Node]:
-    bench, held = outcome.bench, outcome.bench.held[: len(outcome.held_predictions)]
+    bench, held = outcome.bench, outcome.bench.held_for(outcome.held_predictions)
     prediction = outcome.prediction.then(
         *calibration(outcome.held_predictions, bench.truth[held], bench.data.weights[held])
     )

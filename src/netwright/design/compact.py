@@ -48,6 +48,11 @@ class _Trail:
     def best(self) -> Trial:
         return min(self.remarks, key=lambda trial: trial.loss)
 
+    @property
+    def smallest_good(self) -> Trial:
+        trials = list(self.remarks)
+        return trials[smallest_within_one_error(trials)]
+
     def fits(self, bench: Workbench, hidden: Hidden) -> bool:
         return families.small(bench, hidden).n_weights <= self.most_weights
 
@@ -98,7 +103,8 @@ def design_compact(
     if sizes:
         with control.stage(0, 0.9):
             _try_grid(trail, bench, sizes)
-        teacher = None
+    elif most_weights < (outputs := bench.targets.values.shape[1]):
+        raise InputError(f"max_weights is too small: the model needs a bias for each of {outputs} outputs. Raise it.")
     else:
         with control.stage(0, 0.15, "committee"), control.within(0.3):
             teacher = Teacher(bench, try_portfolio(bench, np.inf))
@@ -136,9 +142,7 @@ def _try_grid(trail: _Trail, bench: Workbench, sizes: tuple[Hidden, ...]) -> Non
 
 
 def _search(trail: _Trail, teacher: Teacher) -> None:
-    ranking, outputs = teacher.ranking(), teacher.bench.targets.values.shape[1]
-    if trail.most_weights < outputs:
-        raise InputError(f"max_weights is too small: the model needs a bias for each of {outputs} outputs. Raise it.")
+    ranking = teacher.ranking()
 
     def on_first(count: int) -> tuple[Workbench, str]:
         used = "" if count == ranking.size else f", on the {counted(count, 'input')} that the committee leans on most"
@@ -160,8 +164,7 @@ def _search(trail: _Trail, teacher: Teacher) -> None:
         shape = fewer.candidate.hidden
         if shape and not trail.fits(bench, _layers(math.ceil(shape[0] * _GROWTH), len(shape))):
             trail.grow(fewer.bench, fewer, "more units, in the room that the dropped inputs left")
-    trials = list(trail.remarks)
-    for pupil in dict.fromkeys((trail.best, trials[smallest_within_one_error(trials)])):
+    for pupil in dict.fromkeys((trail.best, trail.smallest_good)):
         if pupil.candidate.hidden and teacher.loss < (1 - _WORTHWHILE) * best.loss and teacher.can_teach:
             trail.record(Trial(pupil.bench, teacher.teach(pupil)), "distilled from the committee")
 
@@ -198,8 +201,7 @@ def _size(trail: _Trail, bench: Workbench) -> None:
 
 def _drop_inputs(trail: _Trail, teacher: Teacher, ranking: Indices) -> Trial:
     """Halve the way to the fewest inputs that do as well as all, dropping first those the committee needs least."""
-    trials = list(trail.remarks)
-    full = kept = trials[smallest_within_one_error(trials)]
+    full = kept = trail.smallest_good
     ranking = ranking[: len(full.bench.schema.columns)]
     enough, too_few = ranking.size, 0
     count = min(max(teacher.useful_inputs, 1), enough - 1)

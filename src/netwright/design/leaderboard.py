@@ -74,7 +74,7 @@ def entry_for(trial: Trial) -> Entry:
         sizes.append(split.training.size * (bench.truth.shape[1] if regression else 1))
     counts = [point.effective_parameters for point in kept if point.effective_parameters is not None]
     effective, loss = float(np.mean(counts)) if counts else None, float(np.mean(losses))
-    held = bench.held[: len(trial.predictions)]
+    held = bench.held_for(trial.predictions)
     wrong = trial.predictions.argmax(axis=1) != bench.data.y[held] if not regression else None
     return Entry(
         candidate=candidate.name,

@@ -27,7 +27,7 @@ def learn_spread(
     A small network learns it from the inputs and the prediction. One constant serves unless that validates better.
     Every row counts alike, whatever its weight, since coverage is a share of rows.
     """
-    held = bench.held[: len(held_predictions)]
+    held = bench.held_for(held_predictions)
     sizes, count = np.maximum(np.abs(held_predictions - bench.truth[held]), 1e-12 * bench.units), bench.units.size
     typical = np.array([mean_and_deviation(column)[0] for column in sizes.T])
     sizes /= typical
@@ -46,7 +46,7 @@ def learn_spread(
 def _noise_trial(
     bench: Workbench, predictions: Doubles, sizes: Doubles, hidden: tuple[int, ...], most_weights: float
 ) -> Trial | None:
-    held, data = bench.held[: len(predictions)], bench.data
+    held, data = bench.held_for(predictions), bench.data
     if held.size < _FEWEST_ROWS or bench.control.reason_to_stop():
         return None
     columns, raw = tuple(Column(name, False) for name in data.target.names), predictions

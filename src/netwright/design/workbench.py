@@ -75,7 +75,7 @@ class Trial:
         for checkpoint in range(max((len(history.checkpoints) for history in self.folds), default=0)):
             predictions = self.candidate.targets.decode(np.vstack([h.at(checkpoint).outputs for h in self.folds]))
             if origin is not None:
-                held = bench.held[: len(predictions)]
+                held = bench.held_for(predictions)
                 weights = bench.data.weights[held]
                 self.gain = weights @ (bench.truth[held] - origin) / (weights @ (predictions - origin))
             predictions = self.corrected(predictions)
@@ -121,13 +121,17 @@ class Workbench:
             self._coded[inputs] = coded(inputs, self.raw)
         return engine_rows(self._coded[inputs], targets.values, self.data.weights)
 
+    def held_for(self, predictions: Doubles) -> Indices:
+        """The rows of some out-of-fold predictions, which cover the first so many folds."""
+        return self.held[: len(predictions)]
+
     def errors(self, predictions: Doubles, rows: Indices | None = None) -> Doubles:
         """In deviations of each target, or in probability; by default for the held-out rows in turn."""
-        return (predictions - self.truth[self.held[: len(predictions)] if rows is None else rows]) / self.units
+        return (predictions - self.truth[self.held_for(predictions) if rows is None else rows]) / self.units
 
     def losses(self, predictions: Doubles) -> Doubles:
         """Each held-out row's weighted squared error. For classes that is the Brier score, which no one row rules."""
-        errors, weights = self.errors(predictions), self.data.weights[self.held[: len(predictions)]]
+        errors, weights = self.errors(predictions), self.data.weights[self.held_for(predictions)]
         return np.einsum("ij,ij->i", errors, errors) * (weights / weights.mean())
 
     def run(self, jobs: Sequence[Job], must_finish: bool = False) -> list[History | None]:

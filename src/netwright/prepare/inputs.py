@@ -107,9 +107,8 @@ class InputCoder:
     def _categories(self, even: bool) -> list[Coding]:
         codings = []
         for place, shares in self._level_shares.items():
-            seen = np.array([[-1.0], [1.0]]) if shares.size == 2 else np.eye(shares.size)
+            seen = np.array([[0.0 if even else -1.0], [1.0]]) if shares.size == 2 else np.eye(shares.size)
             if even:
-                seen = np.array([[0.0], [1.0]]) if shares.size == 2 else seen
                 seen = (seen - shares @ seen) * _evening_gain(shares @ seen * (1 - shares @ seen))
             # A row for each level, a gap and an unknown level. One that training did not see gets the average row.
             unseen = len(self._schema.columns[place].levels or ()) + 2 - shares.size
