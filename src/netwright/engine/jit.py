@@ -3,14 +3,20 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event, types
+from llvmlite import binding, ir
+from numba.core import cgutils, event, types
+from numba.core.typing import templates
+from numba.extending import lower_builtin
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+SINGLES = types.float32[::1]
 
 _OPTIONS = {
     "nogil": True,
@@ -33,15 +39,58 @@ def _cache_folder() -> Path:
 _CACHE_FOLDER = str(_cache_folder())
 
 
+_LINKS: list[Callable[[], None]] = []
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk if any folder is writable."""
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # nowhere to write
-        return numba.njit(**_OPTIONS)(function)
+        compiled = numba.njit(**_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    links, load_or_compile = tuple(_LINKS), compiled.compile
+
+    def link_first(signature: Any) -> Any:
+        for link in links:
+            link()
+        return load_or_compile(signature)
+
+    compiled.compile = link_first
+    return compiled
+
+
+def shared(signature: templates.Signature) -> Callable[[Function], Function]:
+    """A large kernel that other kernels call by name. Numba would compile it again inside each of them."""
+
+    def decorate(function: Function) -> Function:
+        compiled: Any = kernel(function)
+        symbol = f"netwright_{function.__name__}"
+
+        @cache
+        def link() -> None:
+            compiled.compile(signature)
+            code = compiled.overloads[signature.args]
+            binding.add_symbol(symbol, code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
+
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            return compiled(*arguments)
+
+        templates.infer_global(call, types.Function(templates.make_concrete_template(symbol, call, [signature])))
+
+        @lower_builtin(call, *signature.args)
+        def generate(context: Any, builder: ir.IRBuilder, _: Any, arguments: Any) -> ir.Value:
+            convention, result, kinds = context.call_conv, signature.return_type, signature.args
+            callee = cgutils.get_or_insert_function(builder.module, convention.get_function_type(result, kinds), symbol)
+            return convention.call_function(builder, callee, result, kinds, arguments)[1]
+
+        _LINKS.append(link)
+        return cast(Function, call)
+
+    return decorate
 
 
 def helper(function: Function) -> Function:

@@ -5,10 +5,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from netwright.arrays import Indices, Singles, aligned_zeros
 from netwright.engine.activations import ACTIVATIONS
+from netwright.engine.jit import SINGLES
 
 LOSSES = ("squared", "cross_entropy")
 SQUARED, CROSS_ENTROPY = range(len(LOSSES))
@@ -48,6 +50,11 @@ class Workspace(NamedTuple):
     log_sums: Singles
     curved: int
     table_at: int
+
+
+# The same two, as Numba's types.
+ROWS = types.NamedTuple((types.float32[:, ::1], types.float32[:, ::1], SINGLES, types.int64[::1]), Rows)
+WORKSPACE = types.NamedTuple((types.int64[:, ::1], *[SINGLES] * 6, types.int64, types.int64), Workspace)
 
 
 @dataclass(frozen=True)

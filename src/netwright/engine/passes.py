@@ -1,11 +1,12 @@
 """The forward and backward passes over one block of rows, and the loss between them."""
 
 import numpy as np
+from numba import float64, uint64
 
 from netwright.arrays import Indices, Singles
 from netwright.engine.activations import LINEAR, ONE, SOFTMAX, ZERO, activate, softmax
 from netwright.engine.curves import add_curve_gradient, read_curves
-from netwright.engine.jit import helper, kernel, pasted
+from netwright.engine.jit import SINGLES, helper, pasted, shared
 from netwright.engine.network import (
     ACTIVATION,
     BLOCK_ROWS,
@@ -16,7 +17,9 @@ from netwright.engine.network import (
     INPUTS_AT,
     LOSS,
     OUTPUTS_AT,
+    ROWS,
     WEIGHTS_AT,
+    WORKSPACE,
     Rows,
     Workspace,
 )
@@ -148,7 +151,7 @@ def _add_table_gradient(work: Workspace, weights: Singles, gradient: Singles, ro
     add_curve_gradient(table, work.deltas, rows.inputs, block, work.curved)
 
 
-@kernel
+@shared(float64(WORKSPACE, SINGLES, ROWS, SINGLES, SINGLES, float64, uint64[::1]))
 def sweep(
     work: Workspace, weights: Singles, rows: Rows, gradient: Singles, outputs: Singles, dropout: float, state: State
 ) -> float:

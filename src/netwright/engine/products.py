@@ -1,10 +1,11 @@
 """Products and transposes of row-major float32 matrices, each given as a flat array and its sizes."""
 
 import numpy as np
+from numba import boolean, int64, void
 
 from netwright.arrays import Indices, Singles
 from netwright.engine.blas import PLAIN, TRANSPOSED, gemm
-from netwright.engine.jit import helper, inlined
+from netwright.engine.jit import SINGLES, helper, inlined, shared
 from netwright.engine.simd import (
     ALWAYS_MASKED,
     LANES,
@@ -24,7 +25,7 @@ NOTHING, EVERY_ROW, OUT = range(3)
 BLAS_FROM = 400_000
 
 
-@helper
+@shared(void(SINGLES, SINGLES, SINGLES, int64, int64, int64, boolean, int64, SINGLES))
 def multiply(
     out: Singles, a: Singles, b: Singles, m: int, n: int, k: int, a_transposed: bool, onto: int, row: Singles
 ) -> None:
