@@ -23,8 +23,9 @@ from netwright.engine.network import (
     Rows,
     Workspace,
 )
-from netwright.engine.products import EVERY_ROW, NOTHING, OUT, gather, multiply, multiply_by_column, transpose
+from netwright.engine.products import EVERY_ROW, NOTHING, OUT, SCALED, gather, multiply, multiply_by_column, transpose
 from netwright.engine.random import State, drop_out
+from netwright.engine.simd import dot
 
 
 @pasted
@@ -120,9 +121,7 @@ def backward(work: Workspace, weights: Singles, count: int) -> None:
             outputs_of(work, work.slopes, layer - 1, count),
         )
         above = outputs_of(work, work.deltas, layer, count)
-        multiply(deltas, above, matrix, count, fan_in, fan_out, False, NOTHING, matrix)
-        for i in range(deltas.size):
-            deltas[i] *= slopes[i]
+        multiply(deltas, above, matrix, count, fan_in, fan_out, False, SCALED, slopes)
 
 
 @pasted
@@ -133,9 +132,10 @@ def _add_gradient(work: Workspace, gradient: Singles, count: int, onto: int) -> 
         below, deltas = work.values[work.layers[layer, INPUTS_AT] :], outputs_of(work, work.deltas, layer, count)
         if fan_out > 1:
             multiply(out, below, deltas, fan_in, fan_out, count, True, onto, out)
+            multiply(out[fan_in * fan_out :], work.ones, deltas, 1, fan_out, count, False, onto, out)
         else:  # as a row, it fills the vectors
             multiply(out, deltas, below, fan_out, fan_in, count, False, onto, out)
-        multiply(out[fan_in * fan_out :], work.ones, deltas, 1, fan_out, count, False, onto, out)
+            out[fan_in] = (out[fan_in] if onto == OUT else ZERO) + dot((work.ones, 0), (deltas, 0), count)
 
 
 @pasted

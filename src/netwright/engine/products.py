@@ -18,8 +18,8 @@ from netwright.engine.simd import (
     transpose_tile,
 )
 
-# What a product is added to.
-NOTHING, EVERY_ROW, OUT = range(3)
+# What a product is added to; or it is SCALED, cell by cell.
+NOTHING, EVERY_ROW, OUT, SCALED = range(4)
 
 # BLAS first repacks its operands. That pays once they outgrow the cache; below, register tiles are faster.
 BLAS_FROM = 400_000
@@ -27,18 +27,25 @@ BLAS_FROM = 400_000
 
 @shared(void(SINGLES, SINGLES, SINGLES, int64, int64, int64, boolean, int64, SINGLES))
 def multiply(
-    out: Singles, a: Singles, b: Singles, m: int, n: int, k: int, a_transposed: bool, onto: int, row: Singles
+    out: Singles, a: Singles, b: Singles, m: int, n: int, k: int, a_transposed: bool, onto: int, other: Singles
 ) -> None:
-    """out (m x n) = a (m x k, or stored as k x m) · b (k x n), added `onto` NOTHING, OUT or `row` in EVERY_ROW."""
+    """out (m x n) = a (m x k, or stored as k x m) · b (k x n).
+
+    It is added `onto` NOTHING, OUT or the row `other` in EVERY_ROW; or SCALED by the matrix `other`.
+    """
+    adds = onto == EVERY_ROW or onto == OUT
     if m > TALLEST_NARROW and n * max(k, m) >= BLAS_FROM:
         if onto == EVERY_ROW:
             for i in range(m):
-                copy(out, i * n, row, 0, n)
+                copy(out, i * n, other, 0, n)
         form, a_stride = (TRANSPOSED, m) if a_transposed else (PLAIN, k)
-        gemm((PLAIN, form, n, m, k, 1.0, b, n, a, a_stride, 0.0 if onto == NOTHING else 1.0, out, n))
+        gemm((PLAIN, form, n, m, k, 1.0, b, n, a, a_stride, 1.0 if adds else 0.0, out, n))
+        if onto == SCALED:
+            for i in range(m * n):
+                out[i] *= other[i]
         return
     a_stride, a_step = (1, m) if a_transposed else (k, 1)
-    start, start_stride = (row, 0) if onto == EVERY_ROW else (out, n)
+    other, other_stride = out if onto == OUT else other, 0 if onto == EVERY_ROW else n
     j = 0
     while j < n:
         left = (n - j + LANES - 1) // LANES
@@ -52,13 +59,14 @@ def multiply(
             multiply_tile(
                 128 * masked + 16 * width + height,
                 (out, i * n + j, n),
-                (start, i * start_stride + j, start_stride),
+                (other, i * other_stride + j, other_stride),
                 (a, i * a_stride, a_stride, a_step),
                 (b, j),
                 rows,
                 n - j,
                 k,
-                onto != NOTHING,
+                adds,
+                onto == SCALED,
             )
             i += rows
         j += width * LANES

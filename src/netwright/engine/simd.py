@@ -88,7 +88,7 @@ def _operands(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) ->
 
 def _emit_tile(builder: ir.IRBuilder, height: int, width: int, masked: bool, operands: list[Any]) -> None:
     """One tile of `height` rows and `width` vectors, of which the last may be `masked` to the columns that are left."""
-    _, (out, stride), (start, start_stride), (a, a_stride, a_step), (b,), rows, columns, depth, has_start = operands
+    _, (out, stride), (other, other_stride), (a, a_stride, a_step), (b,), rows, columns, depth, adds, scales = operands
     emit = _Vectors(builder)
     vectors = range(width)
     last_mask = emit.first_lanes(builder.sub(columns, _INDEX((width - 1) * LANES))) if masked else None
@@ -96,9 +96,13 @@ def _emit_tile(builder: ir.IRBuilder, height: int, width: int, masked: bool, ope
     sums = {(r, v): cgutils.alloca_once(builder, _VECTOR) for r in range(height) for v in vectors}
     for slot in sums.values():
         builder.store(_ZEROS, slot)
-    with builder.if_then(has_start):
+
+    def load_other(r: int, v: int) -> ir.Value:
+        return emit.load(emit.row(other, r, rows, other_stride), v, masks[v])
+
+    with builder.if_then(adds):
         for (r, v), slot in sums.items():
-            builder.store(emit.load(emit.row(start, r, rows, start_stride), v, masks[v]), slot)
+            builder.store(load_other(r, v), slot)
     a_rows = [emit.row(a, r, rows, a_stride) for r in range(height)]
     with cgutils.for_range(builder, depth) as loop:
         b_row = builder.gep(b, [builder.mul(loop.index, stride)])
@@ -108,15 +112,21 @@ def _emit_tile(builder: ir.IRBuilder, height: int, width: int, masked: bool, ope
             left = emit.spread(builder.load(builder.gep(a_row, [along])))
             for v in vectors:
                 builder.store(emit.multiply_add(left, right[v], builder.load(sums[r, v])), sums[r, v])
+    with builder.if_then(scales):
+        for (r, v), slot in sums.items():
+            builder.store(builder.fmul(builder.load(slot), load_other(r, v)), slot)
     for (r, v), slot in sums.items():
         emit.store(builder.load(slot), emit.row(out, r, rows, stride), v, masks[v])
 
 
 @intrinsic
 def multiply_tile(
-    typing: Any, shape: Any, out: Any, start: Any, a: Any, b: Any, rows: Any, columns: Any, depth: Any, has_start: Any
+    typing: Any, shape: Any, out: Any, other: Any, a: Any, b: Any, m: Any, n: Any, k: Any, adds: Any, scales: Any
 ) -> Any:
-    """out = start + a·b on one tile, whose `shape` is 128 if masked + 16 x its width in vectors + its height."""
+    """out = a·b on one tile, plus `other` if it `adds` and times it if it `scales`.
+
+    `shape` is 128 if the tile is masked + 16 x its width in vectors + its height.
+    """
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
         operands = _operands(context, builder, signature, args)
@@ -131,7 +141,7 @@ def multiply_tile(
                 builder.branch(done)
         builder.position_at_end(done)
 
-    return types.void(types.int64, out, start, a, b, types.int64, types.int64, types.int64, types.boolean), generate
+    return types.void(types.int64, out, other, a, b, *[types.int64] * 3, types.boolean, types.boolean), generate
 
 
 @intrinsic

@@ -1,5 +1,6 @@
 """From raw inputs to a network's inputs."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,8 +36,12 @@ def mean_and_deviation(values: Doubles, weights: Doubles | None = None) -> tuple
     """Safe for values whose squares would overflow or vanish."""
     unit = float(np.abs(values).max()) or 1.0
     shrunk = values / unit
-    mean = np.average(shrunk, weights=weights)
-    return float(mean * unit), float(np.sqrt(np.average((shrunk - mean) ** 2, weights=weights)) * unit)
+
+    def average(terms: Doubles) -> float:
+        return float(terms.sum() / terms.size if weights is None else (terms * weights).sum() / weights.sum())
+
+    mean = average(shrunk)
+    return mean * unit, math.sqrt(average((shrunk - mean) ** 2)) * unit
 
 
 class InputCoder:

@@ -1,5 +1,6 @@
 """What each column is. Training decides that once, and prediction never guesses again."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -113,8 +114,8 @@ def _number(table: Table, name: str) -> Column | str:
 
 def is_constant(values: Doubles) -> bool:
     """True if the values differ by rounding at most, however small they are."""
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    return high - low <= max(2 * float(np.spacing(max(abs(low), abs(high)))), 1e-300)
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    return high - low <= max(2 * math.ulp(max(abs(low), abs(high))), 1e-300)
 
 
 def _category(table: Table, name: str, notes: list[Note]) -> Column | str:
