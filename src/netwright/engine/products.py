@@ -33,7 +33,7 @@ def multiply(
 
     It is added `onto` NOTHING, OUT or the row `other` in EVERY_ROW; or SCALED by the matrix `other`.
     """
-    adds = onto == EVERY_ROW or onto == OUT
+    adds = onto in (EVERY_ROW, OUT)
     if m > TALLEST_NARROW and n * max(k, m) >= BLAS_FROM:
         if onto == EVERY_ROW:
             for i in range(m):
