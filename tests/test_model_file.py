@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from netwright import AutoClassifier, AutoRegressor, ModelFileError, NetClassifier, NetRegressor, load
-from netwright.tables.table import as_table
+from netwright.tables.frames import as_table
 
 RELEASED = Path(__file__).with_name("released")  # models that released versions saved; never write them again
 

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from netwright.estimators.auto import AutoClassifier, AutoRegressor
     from netwright.estimators.loading import load
     from netwright.estimators.net import NetClassifier, NetRegressor
-    from netwright.tables.files import read_table
+    from netwright.estimators.preparation import Preparation
+    from netwright.files.reading import read_table
+    from netwright.inspection.result import inspect_table
 
 # Imported on first use: scikit-learn alone takes longer to import than the command line takes to predict.
 _HOMES = {
@@ -20,7 +22,9 @@ _HOMES = {
     "estimators.auto": ("AutoClassifier", "AutoRegressor"),
     "estimators.loading": ("load",),
     "estimators.net": ("NetClassifier", "NetRegressor"),
-    "tables.files": ("read_table",),
+    "estimators.preparation": ("Preparation",),
+    "files.reading": ("read_table",),
+    "inspection.result": ("inspect_table",),
 }
 
 __all__ = [
@@ -32,7 +36,9 @@ __all__ = [
     "NetClassifier",
     "NetRegressor",
     "NetwrightWarning",
+    "Preparation",
     "assess_estimator",
+    "inspect_table",
     "load",
     "read_table",
 ]

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -22,7 +22,6 @@ from netwright.errors import InputError, counted
 from netwright.model.model import Model, Prediction
 from netwright.notes import Note
 from netwright.tables.dataset import TEST, Dataset
-from netwright.tables.schema import with_settled_kinds
 
 Procedure = Callable[[Dataset, Control], Model]
 
@@ -30,7 +29,9 @@ FEWEST_ROWS = 5
 CROSS_VALIDATE_UP_TO = 5_000
 OWN_TEST_ROWS = "your own test split"
 
-
+_INTERIOR = Note(
+    "The score is for interpolation", "Kennard-Stone leaves only inner rows to test, so it is on the good side"
+)
 _BASELINES_SHARE = 0.25  # of a time limit
 
 
@@ -88,7 +89,6 @@ def assess_procedure(
     procedure: Procedure, data: Dataset, splits: list[Split], rng: np.random.Generator, control: Control, n_jobs: int
 ) -> Assessment | None:
     """None if interrupted: a score from part of the training would not describe the model."""
-    data = replace(data, table=with_settled_kinds(data.table))
     parts = [(data.take(training), data.take(test)) for training, test in splits]
     with control.within(_BASELINES_SHARE):
         baselines = _baselines(parts, rng, control, n_jobs)
@@ -111,7 +111,7 @@ def assess_procedure(
         fold_of_row[order],
         Prediction.stacked(predictions, order),
         {name: Prediction.stacked(found, order) for name, found in baselines.items()},
-        _doubts(*parts[0]) if users_split(data, TEST) else (),
+        _doubts(*parts[0]) if users_split(data, TEST) else (_INTERIOR,) * data.split_evenly,
     )
 
 
@@ -156,6 +156,8 @@ def _baselines(
 def _method(data: Dataset, count: int) -> str:
     if data.subsets is not None and (data.subsets == TEST).any():
         return OWN_TEST_ROWS
+    if data.split_evenly:
+        return "a Kennard-Stone test part"
     whole = "" if data.groups is None else ", with groups kept whole"
     if data.times is not None:
         return f"{count} later periods, each after its training rows{whole}" if count > 1 else f"the latest rows{whole}"

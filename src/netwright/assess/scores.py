@@ -6,7 +6,7 @@ import numpy as np
 
 from netwright.arrays import Doubles
 from netwright.model.model import Prediction
-from netwright.prepare.inputs import mean_and_deviation
+from netwright.prepare.scaling import mean_and_deviation
 from netwright.tables.dataset import Dataset
 
 Scores = dict[str, Any]

@@ -8,7 +8,7 @@ import numpy as np
 from netwright.arrays import Indices
 from netwright.assess.scores import Scores, row_losses, scores
 from netwright.model.model import Prediction
-from netwright.prepare.inputs import mean_and_deviation
+from netwright.prepare.scaling import mean_and_deviation
 from netwright.tables.dataset import Dataset
 
 _RESAMPLES, _PERIODS = 100, 20

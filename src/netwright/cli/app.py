@@ -9,18 +9,26 @@ from typing import Annotated, Any
 import typer
 
 from netwright import __version__
+from netwright.cli.option_groups import option, preparation_options, reading_options, role_options, with_groups
 from netwright.errors import InputError
+from netwright.files.options import Reading
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-TableFile = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV file with a header.")]
+TableFile = Annotated[
+    Path, typer.Argument(metavar="TABLE", help="A CSV or other text file, a workbook, Parquet or .mat.")
+]
 ModelFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that fit wrote, or a saved model.")]
-Weight = Annotated[str | None, typer.Option(metavar="COL", help="The column that says how much each row counts.")]
+Weight = Annotated[str | None, option("COL", "The column that says how much each row counts.")]
 
 
 class Task(StrEnum):
     REGRESSION = "regression"
     CLASSIFICATION = "classification"
+
+
+TaskOption = Annotated[Task | None, typer.Option(help="Overrides the guess.")]
+Ignore = Annotated[list[str] | None, option("COL", "A column to leave out. Repeat for several.")]
 
 
 class Goal(StrEnum):
@@ -42,56 +50,40 @@ def netwright(
 
 
 @app.command()
+@with_groups(reading=reading_options, kinds=role_options, preparation=preparation_options)
 def fit(
+    reading: Reading,
+    kinds: dict[str, Any],
+    preparation: dict[str, Any],
     table: TableFile,
-    target: Annotated[
-        list[str], typer.Option(metavar="COL", help="The column to predict. Repeat for several numbers.")
-    ],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The result folder.  [default: TABLE's name + -model]")
-    ] = None,
-    task: Annotated[Task | None, typer.Option(help="Overrides the guess.")] = None,
-    ignore: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="A column to leave out. Repeat for several.")
-    ] = None,
-    group: Annotated[
-        str | None, typer.Option(metavar="COL", help="Rows with one value here stay together in every split.")
-    ] = None,
-    time: Annotated[
-        str | None, typer.Option(metavar="COL", help="Numbers or dates. Every split then tests on later rows.")
-    ] = None,
-    split: Annotated[
-        str | None, typer.Option(metavar="COL", help="Your own split: train, validation or test in each row.")
-    ] = None,
-    test: Annotated[Path | None, typer.Option(metavar="TABLE", help="Score the model on this table.")] = None,
+    target: Annotated[list[str], option("COL", "The column to predict. Repeat for several numbers.")],
+    out: Annotated[Path | None, option("DIR", "The result folder.  [default: TABLE's name + -model]")] = None,
+    task: TaskOption = None,
+    ignore: Ignore = None,
+    group: Annotated[str | None, option("COL", "Rows with one value here stay together in every split.")] = None,
+    time: Annotated[str | None, option("COL", "Numbers or dates. Every split then tests on later rows.")] = None,
+    split: Annotated[str | None, option("COL", "Your own split: train, validation or test in each row.")] = None,
+    test: Annotated[Path | None, option("TABLE", "Score the model on this table.")] = None,
+    test_sheet: Annotated[str | None, option("NAME", "The sheet of the --test workbook.")] = None,
     weight: Weight = None,
     goal: Annotated[Goal, typer.Option(help="A committee, or one network small enough to print.")] = Goal.ACCURACY,
     max_weights: Annotated[int | None, typer.Option(min=1, metavar="N", help="A hard limit on the model.")] = None,
-    sizes: Annotated[
-        list[str] | None, typer.Option(metavar="N[,N]", help="With --goal compact: hidden layers to try. Repeat it.")
-    ] = None,
+    sizes: Annotated[list[str] | None, option("N[,N]", "With --goal compact: hidden layers to try. Repeat it.")] = None,
     criterion: Annotated[
         str,
-        typer.Option(
-            metavar="NAME",
-            help="What selects: cv, aic, aicc, bic, fpe, gcv, expected_test_error, misclassification or fastest.",
+        option(
+            "NAME", "What selects: cv, aic, aicc, bic, fpe, gcv, expected_test_error, misclassification or fastest."
         ),
     ] = "cv",
-    tolerance: Annotated[
-        float | None, typer.Option(metavar="SHARE", help="How much worse the fastest may be.  [default: 0.05]")
-    ] = None,
-    limit: Annotated[
-        list[str] | None, typer.Option(metavar="COL=LOW:HIGH", help="Bounds on a target. One side may be empty.")
-    ] = None,
+    tolerance: Annotated[float | None, option("SHARE", "How much worse the fastest may be.  [default: 0.05]")] = None,
+    limit: Annotated[list[str] | None, option("COL=LOW:HIGH", "Bounds on a target. One side may be empty.")] = None,
     threshold: Annotated[
-        float | None, typer.Option(metavar="P", help="Answer the later of two sorted classes above this probability.")
+        float | None, option("P", "Answer the later of two sorted classes above this probability.")
     ] = None,
-    cost: Annotated[
-        list[str] | None, typer.Option(metavar="TRUE:ANSWER=COST", help="What a mistake costs, if not 1. Repeat it.")
-    ] = None,
-    time_limit: Annotated[float | None, typer.Option(metavar="S", help="Seconds for the whole command.")] = None,
+    cost: Annotated[list[str] | None, option("TRUE:ANSWER=COST", "What a mistake costs, if not 1. Repeat it.")] = None,
+    time_limit: Annotated[float | None, option("S", "Seconds for the whole command.")] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="One seed gives one model.")] = 0,
-    jobs: Annotated[int, typer.Option(metavar="N", help="How many cores to use; -1 is all.")] = -1,
+    jobs: Annotated[int, option("N", "How many cores to use; -1 is all.")] = -1,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an earlier result. Other files stay.")
     ] = False,
@@ -99,21 +91,24 @@ def fit(
 ) -> None:
     """Design a model for a table, and score it on unseen rows."""
     started = clock()
-    from netwright.cli.fit import run_fit
+    from netwright.cli.fit import Sources, run_fit
     from netwright.tables.roles import Roles
 
     roles = Roles(tuple(target), task and task.value, tuple(ignore or ()), group, weight, time, split)
     folder = out or Path(f"{Path(table.name.removesuffix('.gz')).stem}-model")
     options: dict[str, Any] = {"goal": goal.value, "max_weights": max_weights, "time_limit": time_limit, "n_jobs": jobs}
     options |= {"random_state": seed, "criterion": criterion, "tolerance": tolerance, "threshold": threshold}
-    run_fit(table, test, roles, folder, overwrite, options | {"sizes": sizes, "limits": limit, "costs": cost}, started)
+    options |= {"sizes": sizes, "limits": limit, "costs": cost, "preparation": preparation | {"roles": kinds or None}}
+    run_fit(Sources(table, reading, test, test_sheet), roles, folder, overwrite, options, started)
 
 
 @app.command()
+@with_groups(reading=reading_options)
 def predict(
+    reading: Reading,
     model: ModelFolder,
     table: TableFile,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file instead of printing.")] = None,
+    out: Annotated[Path | None, option("FILE", "Write to this file instead of printing.")] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace FILE even if predict did not write it.")
     ] = False,
@@ -121,15 +116,37 @@ def predict(
     """Print a table as CSV, with the model's predictions added."""
     from netwright.cli.apply import run_predict
 
-    run_predict(model, table, out, overwrite)
+    run_predict(model, table, reading, out, overwrite)
 
 
 @app.command()
-def evaluate(model: ModelFolder, table: TableFile, weight: Weight = None) -> None:
+@with_groups(reading=reading_options)
+def evaluate(reading: Reading, model: ModelFolder, table: TableFile, weight: Weight = None) -> None:
     """Print the model's scores on a table, as JSON."""
     from netwright.cli.apply import run_evaluate
 
-    run_evaluate(model, table, weight)
+    run_evaluate(model, table, reading, weight)
+
+
+@app.command()
+@with_groups(reading=reading_options, kinds=role_options)
+def inspect(
+    reading: Reading,
+    kinds: dict[str, Any],
+    table: TableFile,
+    target: Annotated[list[str] | None, option("COL", "The column to predict, for the classes and the advice.")] = None,
+    task: TaskOption = None,
+    ignore: Ignore = None,
+    error: Annotated[float, option("SHARE", "The tolerated error ε, in the rule N ≈ W/ε.")] = 0.1,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show how a table is read, what is wrong with it, and what its rows support."""
+    from netwright.cli.inspect import run_inspect
+    from netwright.tables.roles import Roles
+
+    run_inspect(
+        table, reading, Roles(tuple(target or ()), task and task.value, tuple(ignore or ())), kinds, error, as_json
+    )
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +15,20 @@ from netwright.assess.assessment import Assessment, assess_model, assess_procedu
 from netwright.atomic import write_files
 from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed
 from netwright.cli.spelled_options import estimator_for
-from netwright.cli.terminal import say, say_leaderboard, say_notes
+from netwright.cli.tables import echoed, table_for_model, table_to_learn
+from netwright.cli.terminal import say, say_input_tests, say_leaderboard, say_notes
 from netwright.control import Control
 from netwright.design.splits import Split, users_split
 from netwright.design.timing import with_timings
 from netwright.errors import InputError, listed
 from netwright.estimators.base import Estimator
+from netwright.files.options import Reading
+from netwright.files.writing import csv_pieces
 from netwright.model.file import MODEL_NAME, model_bytes
 from netwright.model.model import Model
-from netwright.tables.cells import read_text
+from netwright.notes import Note
+from netwright.tables.categories import read_text
 from netwright.tables.dataset import TEST, Dataset, check_learnable
-from netwright.tables.files import csv_pieces, read_cells
 from netwright.tables.roles import Roles, dataset_to_learn, dataset_to_score
 from netwright.tables.schema import learn_schema
 from netwright.tables.table import Table
@@ -33,29 +36,49 @@ from netwright.tables.table import Table
 _SECONDS_TO_FINISH = 0.7  # of a time limit, for the summary, the files and Python's own exit
 
 
+@dataclass(frozen=True)
+class Sources:
+    """The table to learn from, and any other to test on."""
+
+    path: Path
+    reading: Reading
+    test_path: Path | None
+    test_sheet: str | None
+
+    def __post_init__(self) -> None:
+        if self.test_sheet and not self.test_path:
+            raise InputError(
+                "--test-sheet has no effect without --test. Name the workbook there, even if it is the same."
+            )
+
+    @property
+    def test_reading(self) -> Reading:
+        """As for the first table, as far as the formats allow."""
+        alike = self.test_path and self.test_path.suffix.lower() == self.path.suffix.lower()
+        reading = self.reading if alike else replace(self.reading, encoding=None, separator=None, header=None)
+        return replace(reading, sheet=self.test_sheet, missing=None)  # the schema knows the codes for a gap
+
+
 def run_fit(
-    path: Path,
-    test_path: Path | None,
-    roles: Roles,
-    folder: Path,
-    overwrite: bool,
-    options: dict[str, Any],
-    started: float,
+    sources: Sources, roles: Roles, folder: Path, overwrite: bool, options: dict[str, Any], started: float
 ) -> None:
-    cells = test_cells = read_cells(path)
-    data, rng = dataset_to_learn(cells, roles), np.random.default_rng(options["random_state"])
-    check_learnable(data)
+    test_cells, table, roles, guesses = table_to_learn(sources.path, sources.reading, roles)
+    say_notes(guesses)
+    data, rng = dataset_to_learn(table, roles), np.random.default_rng(options["random_state"])
     estimator, test, splits = estimator_for(data.target, options), None, []
-    if test_path:
-        test_cells = read_cells(test_path)
-        test = _test_rows(test_cells, cells, data, roles)
+    data = estimator.settled(data)
+    check_learnable(data)
+    if sources.test_path:
+        schema = learn_schema(data.table)[0]
+        contents, test_table = table_for_model(sources.test_path, sources.test_reading, schema, data.target)
+        test_cells, test = contents.table, _test_rows(test_table, table, data, roles)
     elif own := users_split(data, TEST):
         test = data.take(own.held_out)
     else:
         splits = outer_splits(data, rng)
     if test:  # a bad cell there should cost no training
         learn_schema(data.without_test_rows().table)[0].encode(test.table)
-    with claimed(folder, overwrite, [path, test_path or path]):
+    with claimed(folder, overwrite, [sources.path, sources.test_path or sources.path]):
         say_notes(data.notes)
         with estimator.running(verbose=sys.stderr.isatty(), started=started) as control:
             with control.within(0.95, control.time_left() - _SECONDS_TO_FINISH):
@@ -63,8 +86,11 @@ def run_fit(
             if control.interrupted and (folder / MODEL_NAME).exists():
                 folder = _spare_folder(folder)
                 say("Interrupted, so the earlier result stays as it was.")
-            files = {MODEL_NAME: [model_bytes(model)], PREDICTIONS_NAME: _predictions(test_cells, assessment)}
-            summary = _summary(data, model, assessment) | {"columns": asdict(roles), "files": [*files, SUMMARY_NAME]}
+            files = {MODEL_NAME: [model_bytes(model)], PREDICTIONS_NAME: _predictions(test_cells, model, assessment)}
+            summary = _summary(data, model, assessment, guesses) | {
+                "columns": asdict(roles),
+                "files": [*files, SUMMARY_NAME],
+            }
             files[SUMMARY_NAME] = [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]
             write_files({folder / name: pieces for name, pieces in files.items()})
     print(f"A model of {', '.join(data.target.names)} with {model.n_weights:,} weights, from {summary['rows']:,} rows.")
@@ -99,6 +125,7 @@ def _design_and_assess(
         model = estimator.design(data, control)
     say_leaderboard(model.record["leaderboard"], data.target)
     say_notes(model.notes[len(data.notes) :])
+    say_input_tests(model.record.get("input_tests", []))
     with control.stage(share, 1, "assessment"):
         if test is None:
             return model, assess_procedure(estimator.design, data, splits, rng, control, n_jobs)
@@ -115,7 +142,7 @@ def _as_argument(path: Path) -> str:
     return f'"{path}"' if " " in str(path) else str(path)
 
 
-def _summary(data: Dataset, model: Model, assessment: Assessment | None) -> dict[str, Any]:
+def _summary(data: Dataset, model: Model, assessment: Assessment | None, guesses: list[Note]) -> dict[str, Any]:
     return {
         "netwright": __version__,
         "task": data.target.task,
@@ -129,12 +156,13 @@ def _summary(data: Dataset, model: Model, assessment: Assessment | None) -> dict
         "baselines": assessment and assessment.baseline_scores,
         "findings": [asdict(note) for note in assessment.findings] if assessment else [],
         "leaderboard": with_timings(model.record["leaderboard"]),
+        "input_tests": model.record.get("input_tests"),
         "options": model.estimator["options"],
-        "notes": [asdict(note) for note in model.notes],
+        "notes": [asdict(note) for note in (*guesses, *model.notes)],
     }
 
 
-def _predictions(cells: Table, assessment: Assessment | None) -> Iterable[bytes]:
+def _predictions(cells: Table, model: Model, assessment: Assessment | None) -> Iterable[bytes]:
     """The tested rows as the file spelled them, with all that is needed to compute each score again."""
     lines = assessment.tested.table.row_numbers if assessment else np.empty(0, np.int64)
     results: dict[str, np.ndarray] = {"test_fold": assessment.folds if assessment else lines}
@@ -142,4 +170,4 @@ def _predictions(cells: Table, assessment: Assessment | None) -> Iterable[bytes]
         results |= assessment.prediction.columns()
         for baseline, prediction in assessment.baselines.items():
             results |= {f"{baseline}_{name}": values for name, values in prediction.columns().items()}
-    return csv_pieces(cells.take(np.searchsorted(cells.row_numbers, lines)), results)
+    return csv_pieces(echoed(cells.take(np.searchsorted(cells.row_numbers, lines)), model), results)

@@ -2,9 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from netwright.errors import InputError, listed
 from netwright.estimators.auto import AutoClassifier, AutoRegressor
+from netwright.estimators.preparation import Preparation
 from netwright.tables.dataset import Target
+from netwright.tables.table import Table
 
 _FLAGS = {"limits": "--limit", "threshold": "--threshold", "costs": "--cost"}
 
@@ -22,7 +26,19 @@ def estimator_for(target: Target, options: dict[str, Any]) -> AutoRegressor | Au
             raise InputError("--limit names a column twice. Give both its sides at once, as COL=LOW:HIGH.")
     if "costs" in given:
         given["costs"] = _costs(given["costs"], [str(label) for label in target.classes or ()])
+    given["preparation"] = _preparation(given["preparation"], target)
     return estimator.set_params(**given)
+
+
+def _preparation(choices: dict[str, Any], target: Target) -> Preparation | None:
+    """--scale and --transform name inputs and targets alike."""
+    choices, targets = dict(choices), Table(list(target.names), [], np.arange(0))
+    for option in ("scaling", "transform"):
+        given = choices[option]
+        own = {*target.names, *targets.matches(list(given))[0]}
+        choices[f"target_{option}"] = {name: value for name, value in given.items() if name in own} or None
+        choices[option] = {name: value for name, value in given.items() if name not in own} or None
+    return None if Preparation(**choices) == Preparation() else Preparation(**choices)
 
 
 def _layers(text: str) -> tuple[int, ...]:

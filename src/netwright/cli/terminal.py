@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from netwright.notes import Note
+from netwright.plain_text import aligned
 from netwright.tables.dataset import Target
 
 
@@ -28,10 +29,13 @@ def say_leaderboard(entries: list[dict[str, Any]], target: Target) -> None:
         )
         shape = entry["candidate"], entry["architecture"], f"{entry['weights']:,}"
         rows.append(["*" if entry["share"] else "", *shape, *errors, entry["remark"]])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say(
-            "  ".join(
-                f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<<>>><", widths, strict=True)
-            ).rstrip()
-        )
+    say("\n".join(aligned(rows, "<<<>>><")))
+
+
+def say_input_tests(tests: list[dict[str, Any]]) -> None:
+    rows = [["Input", "error with", "without", "±", ""]]
+    for test in tests:
+        errors = (f"{test[name]:.4g}" for name in ("error_with", "error_without", "standard_error"))
+        rows.append([test["column"], *errors, "kept" if test["kept"] else "left out"])
+    if tests:
+        say("\n".join(aligned(rows, "<>>><")))

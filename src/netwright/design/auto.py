@@ -14,6 +14,7 @@ from netwright.design.families import LARGE
 from netwright.design.leaderboard import Rule
 from netwright.design.noise import learn_spread
 from netwright.design.outcome import Outcome
+from netwright.design.preparing import prepared
 from netwright.design.splits import search_splits
 from netwright.design.suspicions import suspicions
 from netwright.design.workbench import Workbench
@@ -26,8 +27,9 @@ from netwright.model.program import Node, Program, weights_in
 from netwright.model.steps import Affine, Clip
 from netwright.notes import Note
 from netwright.prepare.ranges import outside_node
-from netwright.tables.dataset import Dataset, check_learnable, rare_class_notes
-from netwright.tables.schema import learn_schema
+from netwright.prepare.recipe import Recipe
+from netwright.prepare.targets import target_notes
+from netwright.tables.dataset import Dataset, check_learnable
 
 GOALS = ("accuracy", "compact")
 
@@ -46,23 +48,24 @@ class Brief:
     sizes: tuple[tuple[int, ...], ...] | None
     limits: Clip | None
     costs: Doubles | None
+    recipe: Recipe
     n_jobs: int
 
 
 def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control: Control) -> Model:
     check_learnable(data)
     load_kernels()
-    notes = [*data.notes, *rare_class_notes(data)]
+    notes = list(data.notes)
     sample = data.at_most(control.affordable_cells() / (1 if brief.goal == "accuracy" else 10), rng)
     if len(sample) < len(data):
         notes.append(Note(f"Learned from {len(sample):,} rows drawn at random", "the time limit allows no more"))
         data = sample
-    schema, schema_notes = learn_schema(data.table)
-    raw = schema.encode(data.table)
     most_weights = brief.max_weights or (PRINTABLE if brief.goal == "compact" else np.inf)
     with one_blas_thread():
-        bench = Workbench(data, schema, raw, search_splits(data, rng), brief.n_jobs, rng, control)
-        notes += [*schema_notes, *suspicions(data, schema, raw, bench.coder)]
+        ready = prepared(data, brief.recipe, brief.n_jobs, rng, control)
+        data, schema, raw = ready.data, ready.schema, ready.raw
+        bench = Workbench(data, schema, raw, search_splits(data, rng), brief.n_jobs, rng, control, brief.recipe)
+        notes += [*ready.notes, *target_notes(data, bench.targets), *suspicions(data, schema, raw, bench.coder)]
         if len(data) >= LARGE and data.subsets is None:
             reason = f"with {len(data):,} rows that is enough to choose by, and the time goes to wider networks"
             notes.append(Note(f"Validated on only {bench.held.size:,} rows", reason))
@@ -79,13 +82,13 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
         else:
             outputs, intervals = _class_outputs(outcome, brief), None
         outputs["outside"] = outside_node(bench.schema, bench.raw, bench.coder)
-    notes += outcome.notes
+    notes += [*bench.coder.notes, *outcome.notes]
     if intervals and (count := len(outcome.held_predictions)) < _FEWEST_FOR_INTERVALS:
         notes.append(Note("The intervals are rough", f"they rest on {counted(count, 'validation row')}", True))
     if stop:
         notes.append(Note("Kept the best networks so far", stop.value, control.interrupted))
     record = {"leaderboard": [asdict(entry) | {"knots": list(entry.knots)} for entry in outcome.leaderboard]}
-    return Model(bench.schema, data.target, Program.of(outputs), intervals, tuple(notes), record)
+    return Model(bench.schema, data.target, Program.of(outputs), intervals, tuple(notes), ready.record | record)
 
 
 def _search(bench: Workbench, brief: Brief, most_weights: float) -> Outcome:
@@ -109,7 +112,7 @@ def _number_outputs(outcome: Outcome, brief: Brief, most_weights: float) -> tupl
     if brief.limits:
         prediction, held = prediction.then(limits), limits(held)
     hidden, room = () if brief.goal == "compact" else (16,), most_weights - weights_in(prediction)
-    room = room if outcome.leaderboard[0].folds else 0  # an exact law has no noise to learn
+    room = 0 if outcome.exact else room  # an exact law has no noise to learn
     spread, multiples = learn_spread(outcome.bench, prediction, held, hidden, room)
     intervals = Intervals(multiples, limits.low, limits.high)
     return {"prediction": prediction, "spread": spread, **intervals.bounds(prediction, spread)}, intervals

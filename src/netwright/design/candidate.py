@@ -1,6 +1,6 @@
 """A kind of network that a search may try, and the task of training one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -30,6 +30,10 @@ class Candidate:
     restarts: int = 1
     most_rows: int | None = None
     lessons: tuple[Rows, ...] = ()  # rows to train on instead: for each fold, and then for the final network
+    fold_inputs: tuple[Coding, ...] = ()  # where the targets chose the inputs: what each fold's own rows chose
+
+    def on_fold(self, fold: int) -> "Candidate":
+        return replace(self, inputs=self.fold_inputs[fold]) if self.fold_inputs else self
 
     @property
     def n_weights(self) -> int:
@@ -40,7 +44,7 @@ class Candidate:
         return self.architecture.sizes[1:-1]
 
     def node(self, weights: Singles) -> Node:
-        return network_node(self.inputs, self.architecture, weights).then(*self.targets.decoding)
+        return self.targets.decoded(network_node(self.inputs, self.architecture, weights))
 
 
 @dataclass(frozen=True)

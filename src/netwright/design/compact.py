@@ -14,6 +14,7 @@ from netwright.design.teacher import Teacher
 from netwright.design.workbench import Trial, Workbench
 from netwright.errors import InputError, counted, listed
 from netwright.notes import Note
+from netwright.prepare.sizing import size_rules
 
 PRINTABLE = 500  # weights, unless the user sets a limit
 
@@ -22,18 +23,6 @@ _WORTHWHILE = 0.02  # the least fall in squared error that counts as help
 _FINAL_RESTARTS = 4
 
 Hidden = tuple[int, ...]
-
-
-def size_rules(inputs: int, outputs: int) -> dict[str, int]:
-    """The folklore on how many hidden units to start with."""
-    units = {
-        "log₂ d": math.log2(max(inputs, 1)),
-        "√(dK)": math.sqrt(inputs * outputs),
-        "30% of d": 0.3 * inputs,
-        "50% of d": 0.5 * inputs,
-        "√(d+K) + 1": math.sqrt(inputs + outputs) + 1,
-    }
-    return {rule: max(1, round(count)) for rule, count in units.items()}
 
 
 class _Trail:
@@ -174,6 +163,9 @@ def _widest(trail: _Trail, teacher: Teacher, ranking: Indices, hidden: Hidden) -
     outputs = teacher.bench.targets.values.shape[1]
     units, rest = (hidden[0], (hidden[0] + 1) * outputs) if hidden else (outputs, 0)
     widths = np.bincount(teacher.bench.coder.robust.origins, minlength=len(teacher.bench.schema.columns))
+    if (widths.sum() + 1) * units + rest <= trail.most_weights:
+        return ranking.size
+    widths = np.maximum(widths, 1)  # each column may add a principal component
     return int(((np.cumsum(widths[ranking]) + 1) * units + rest <= trail.most_weights).sum())
 
 

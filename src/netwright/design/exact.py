@@ -16,7 +16,7 @@ _SPARE_ROWS, _MOST_INPUTS = 3, 1_000
 
 def exact_linear_law(bench: Workbench, most_weights: float, drop_idle_inputs: bool) -> Outcome | None:
     data, coding = bench.data, bench.coder.standard
-    if data.target.classes is not None or coding.width > min(_MOST_INPUTS, len(data)):
+    if data.target.classes is not None or bench.targets.transforms or coding.width > min(_MOST_INPUTS, len(data)):
         return None
     # A few rows settle it for most tables, at little cost.
     if not _solve(bench, 2 * coding.width + 100, must_be_determined=False) or not (solved := _solve(bench, 100_000)):
@@ -33,7 +33,7 @@ def exact_linear_law(bench: Workbench, most_weights: float, drop_idle_inputs: bo
     if count > most_weights or np.abs(errors).max() > 10 * _EXACT:
         return None
     notes = [Note("Chose a linear model, and tried no other", "it fits every row exactly")]
-    return Outcome(bench, node, predictions[bench.held], [_entry(bench, solved, errors)], notes)
+    return Outcome(bench, node, predictions[bench.held], [_entry(bench, solved, errors)], notes, exact=True)
 
 
 def _solve(bench: Workbench, most_rows: int, must_be_determined: bool = True) -> Affine | None:

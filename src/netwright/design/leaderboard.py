@@ -64,10 +64,11 @@ def _shown(loss: float, regression: bool) -> float:
 def entry_for(trial: Trial) -> Entry:
     """The training figures are means over the folds' own training rows, so all candidates are compared alike."""
     bench, candidate, regression = trial.bench, trial.candidate, trial.bench.data.target.classes is None
-    rows, work = bench.rows(candidate.inputs, candidate.targets), candidate.architecture.workspace()
+    work = candidate.architecture.workspace()
     kept = [history.at(trial.checkpoint) for history in trial.folds]
     losses, sizes = [], []
-    for checkpoint, split in zip(kept, bench.splits, strict=False):
+    for fold, (checkpoint, split) in enumerate(zip(kept, bench.splits, strict=False)):
+        rows = bench.rows(candidate.on_fold(fold).inputs, candidate.targets)
         sample = split.training[:: -(-split.training.size // _MOST_ROWS)]
         outputs = network_outputs(work, checkpoint.weights, rows.only(sample))
         losses.append(_loss(bench, trial.corrected(candidate.targets.decode(outputs)), sample))

@@ -9,9 +9,9 @@ from netwright.design import families
 from netwright.design.splits import folds
 from netwright.design.workbench import Trial, Workbench
 from netwright.model.intervals import conformal_multiples
-from netwright.model.program import RAW, Node, Program, joined
+from netwright.model.program import RAW, Node, joined, spliced
 from netwright.model.steps import Clip, scale
-from netwright.prepare.inputs import mean_and_deviation
+from netwright.prepare.scaling import mean_and_deviation
 from netwright.tables.dataset import Dataset
 from netwright.tables.schema import Column
 
@@ -40,7 +40,7 @@ def learn_spread(
     source = joined(RAW, prediction) if trial.bench.raw.shape[1] > count else prediction
     rows = trial.bench.held
     multiples = conformal_multiples(sizes[rows] / bounds(trial.predictions))
-    return Program.of({"spread": spread}).nodes(source)["spread"], multiples
+    return spliced(spread, source), multiples
 
 
 def _noise_trial(
@@ -50,7 +50,7 @@ def _noise_trial(
     if held.size < _FEWEST_ROWS or bench.control.reason_to_stop():
         return None
     columns, raw = tuple(Column(name, False) for name in data.target.names), predictions
-    if 5 * bench.coder.robust.width < held.size:
+    if 5 * max(bench.coder.robust.width, len(bench.schema.columns)) < held.size:
         columns, raw = bench.schema.columns + columns, np.hstack([bench.raw[held], predictions])
     groups = None if data.groups is None or np.unique(data.groups[held]).size < 3 else data.groups[held]
     errors = Dataset(data.table.only([]).take(held), data.target, sizes, np.ones(held.size), groups)

@@ -18,3 +18,4 @@ class Outcome:
     held_predictions: Doubles
     leaderboard: list[Entry]
     notes: list[Note] = field(default_factory=list)
+    exact: bool = False

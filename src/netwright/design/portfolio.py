@@ -46,7 +46,7 @@ def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True
         return Portfolio([linear], {linear: 1.0}, [])
     notes: list[Note] = []
     candidates = {c.name: c for c in _paced(bench, families.portfolio(bench, most_weights, notes))}
-    logarithms = code_logarithms(bench.data, bench.targets)
+    logarithms = code_logarithms(bench.data, bench.recipe)
 
     def twins(*names: str) -> list[Trial]:
         if not logarithms:

@@ -8,19 +8,21 @@ import numpy as np
 
 from netwright.control import Control, Stop
 from netwright.design.networks import architecture_for, coded, engine_rows, network_node
+from netwright.design.preparing import Prepared, prepared
 from netwright.design.splits import hold_out, users_split
 from netwright.engine.blas import one_blas_thread
 from netwright.engine.network import Architecture
 from netwright.engine.ready import load_kernels
 from netwright.errors import InputError
 from netwright.model.model import Model
-from netwright.model.program import Program
+from netwright.model.program import Program, evaluate
 from netwright.notes import Note
+from netwright.prepare.balance import balanced_rows
 from netwright.prepare.inputs import InputCoder
 from netwright.prepare.ranges import outside_node
-from netwright.prepare.targets import code_targets
-from netwright.tables.dataset import VALIDATION, Dataset, check_learnable, rare_class_notes
-from netwright.tables.schema import learn_schema
+from netwright.prepare.recipe import Recipe
+from netwright.prepare.targets import code_targets, target_notes
+from netwright.tables.dataset import VALIDATION, Dataset, check_learnable
 from netwright.train.adam import Adam
 from netwright.train.levenberg import LevenbergMarquardt, refuse_if_too_large
 from netwright.train.loop import Epoch, Trainer, train
@@ -49,19 +51,27 @@ class NetworkChoices:
     options: dict[str, Any]
 
 
-def fit_network(data: Dataset, choices: NetworkChoices, rng: np.random.Generator, control: Control) -> Model:
+def fit_network(
+    data: Dataset, choices: NetworkChoices, recipe: Recipe, rng: np.random.Generator, control: Control
+) -> Model:
     check_learnable(data)
-    schema, notes = learn_schema(data.table)
-    notes += rare_class_notes(data)
-    raw = schema.encode(data.table)
-    coder = InputCoder(schema, raw)
-    inputs, targets = coder.standard, code_targets(data)
+    load_kernels()
+    with one_blas_thread():
+        return _fit(prepared(data, recipe, 1, rng, control), choices, recipe, rng, control)
+
+
+def _fit(ready: Prepared, choices: NetworkChoices, recipe: Recipe, rng: np.random.Generator, control: Control) -> Model:
+    data, schema, raw = ready.data, ready.schema, ready.raw
+    coder = InputCoder(schema, raw, recipe)
+    inputs, targets = coder.standard, code_targets(data, recipe)
+    notes = [*data.notes, *ready.notes, *coder.notes, *target_notes(data, targets)]
     architecture = architecture_for(inputs, choices.hidden, choices.activation, targets)
     name = _trainer_name(choices, architecture, len(data), notes)
     training, validation = engine_rows(coded(inputs, raw), targets.values, data.weights), None
     if choices.validation_fraction:
         split = users_split(data, VALIDATION) or hold_out(data, choices.validation_fraction, rng)
         training, validation = training.only(split.training), training.only(split.held_out)
+    training = balanced_rows(training, data.y, recipe.balance, rng)
 
     trainer: Trainer
     if name == "adam":
@@ -77,7 +87,6 @@ def fit_network(data: Dataset, choices: NetworkChoices, rng: np.random.Generator
         validated = "" if validation_loss is None else f", validation {validation_loss:.4g}"
         control.report(number / max_epochs, f"epoch {number}: training loss {epoch.loss:.4g}{validated}")
 
-    load_kernels()
     run = train(
         trainer,
         architecture,
@@ -101,10 +110,11 @@ def fit_network(data: Dataset, choices: NetworkChoices, rng: np.random.Generator
         "validation_loss_curve": run.validation_curve,
         "effective_parameters": run.effective_parameters,
     }
-    prediction = network_node(inputs, architecture, run.weights).then(*targets.decoding)
-    with one_blas_thread():
-        program = Program.of({"prediction": prediction, "outside": outside_node(schema, raw, coder)})
-    return Model(schema, data.target, program, None, (*data.notes, *notes), record)
+    prediction = targets.decoded(network_node(inputs, architecture, run.weights))
+    if targets.transforms:
+        prediction = prediction.then(*targets.transforms.correction(evaluate(prediction, raw), data.y, data.weights))
+    program = Program.of({"prediction": prediction, "outside": outside_node(schema, raw, coder)})
+    return Model(schema, data.target, program, None, tuple(notes), ready.record | record)
 
 
 def _trainer_name(choices: NetworkChoices, architecture: Architecture, n_rows: int, notes: list[Note]) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from netwright.arrays import Doubles, Indices
 from netwright.errors import InputError
+from netwright.prepare.even import even_rows
 from netwright.tables.dataset import VALIDATION, Dataset
 
 _ENOUGH_HELD, _MOST_HELD = 1_500, 20_000  # rows, in a search
@@ -18,9 +19,14 @@ class Split(NamedTuple):
 
 
 def folds(data: Dataset, count: int, rng: np.random.Generator) -> list[Split]:
-    """Up to `count` splits, which between them hold out each row once, or in time each row of the later half."""
+    """Up to `count` splits, which between them hold out each row once, or in time each row of the later half.
+
+    Kennard and Stone's rule gives just one split.
+    """
     if data.times is not None:
         return _forward(data, np.linspace(0.5, 1, count + 1), rng)
+    if data.split_evenly:
+        return [hold_out(data, 1 / count, rng)]
     if data.groups is None:
         count = min(count, len(data))
         fold = np.empty(len(data), np.int64)
@@ -42,8 +48,11 @@ def hold_out(data: Dataset, fraction: float, rng: np.random.Generator) -> Split:
     if data.times is not None:
         return _forward(data, np.array([1 - fraction, 1]), rng)[0]
     held = np.zeros(len(data), bool)
-    if data.groups is None:
-        count = int(np.clip(round(fraction * len(data)), 1, len(data) - 1))
+    count = int(np.clip(round(fraction * len(data)), 1, len(data) - 1))
+    if data.split_evenly:
+        held[np.delete(np.arange(len(data)), even_rows(data, len(data) - count))] = True
+        held[-1] |= not held.any()  # every class has one row
+    elif data.groups is None:
         order = _stratified_order(data, max(1, len(data) // count), rng)
         held[order[((np.arange(count) + 0.5) * len(data) / count).astype(np.int64)]] = True
     else:

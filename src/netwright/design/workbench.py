@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -14,8 +14,11 @@ from netwright.design.networks import coded, engine_rows
 from netwright.design.splits import Split
 from netwright.engine.network import Rows
 from netwright.model.program import Node
-from netwright.model.steps import Step, scale
-from netwright.prepare.inputs import Coding, InputCoder, mean_and_deviation
+from netwright.model.steps import Step
+from netwright.prepare.balance import balanced_rows
+from netwright.prepare.inputs import Coding, InputCoder
+from netwright.prepare.recipe import PLAIN, Recipe
+from netwright.prepare.scaling import mean_and_deviation
 from netwright.prepare.targets import TargetCoding, code_targets
 from netwright.tables.dataset import Dataset
 from netwright.tables.schema import Schema
@@ -47,42 +50,35 @@ class Trial:
     predictions: Doubles = field(init=False)
     losses: Doubles = field(init=False)
     loss: float = np.inf
-    gain: Doubles | None = None
+    correction: tuple[Step, ...] = ()  # of the bias that a transformed target leaves
 
     @property
     def standard_error(self) -> float:
         return float(self.losses.std() / np.sqrt(self.losses.size))
 
     def node(self, weights: Singles) -> Node:
-        return self.candidate.node(weights).then(*self._correction())
+        return self.candidate.node(weights).then(*self.correction)
 
     def fold_node(self, fold: int) -> Node:
-        return self.node(self.folds[fold].at(self.checkpoint).weights)
+        return self.candidate.on_fold(fold).node(self.folds[fold].at(self.checkpoint).weights).then(*self.correction)
 
     def corrected(self, predictions: Doubles) -> Doubles:
-        for step in self._correction():
+        for step in self.correction:
             predictions = step(predictions)
         return predictions
 
-    def _correction(self) -> list[Step]:
-        """A network that learns logarithms predicts the median, which lies below the mean by about a factor."""
-        origin = self.candidate.targets.origin
-        return [] if origin is None or self.gain is None else [scale(origin.size, origin, self.gain, origin)]
-
     def settle(self) -> None:
         """Choose the checkpoint."""
-        bench, origin, options = self.bench, self.candidate.targets.origin, []
+        bench, targets, options = self.bench, self.candidate.targets, []
         for checkpoint in range(max((len(history.checkpoints) for history in self.folds), default=0)):
-            predictions = self.candidate.targets.decode(np.vstack([h.at(checkpoint).outputs for h in self.folds]))
-            if origin is not None:
-                held = bench.held_for(predictions)
-                weights = bench.data.weights[held]
-                self.gain = weights @ (bench.truth[held] - origin) / (weights @ (predictions - origin))
+            predictions = targets.decode(np.vstack([history.at(checkpoint).outputs for history in self.folds]))
+            held = bench.held_for(predictions)
+            self.correction = targets.transforms.correction(predictions, bench.truth[held], bench.data.weights[held])
             predictions = self.corrected(predictions)
             losses = bench.losses(predictions)
-            options.append((float(losses.mean()), checkpoint, predictions, losses, self.gain))
+            options.append((float(losses.mean()), checkpoint, predictions, losses, self.correction))
         if options:
-            self.loss, self.checkpoint, self.predictions, self.losses, self.gain = min(options)
+            self.loss, self.checkpoint, self.predictions, self.losses, self.correction = min(options)
 
 
 class Workbench:
@@ -95,10 +91,11 @@ class Workbench:
         n_jobs: int,
         rng: np.random.Generator,
         control: Control,
+        recipe: Recipe = PLAIN,
     ) -> None:
         self.data, self.schema, self.raw, self.splits = data, schema, raw, splits
-        self.n_jobs, self.rng, self.control = n_jobs, rng, control
-        self.coder, self.targets = InputCoder(schema, raw), code_targets(data)
+        self.n_jobs, self.rng, self.control, self.recipe = n_jobs, rng, control, recipe
+        self.coder, self.targets = InputCoder(schema, raw, recipe), code_targets(data, recipe)
         self.held = np.concatenate([split.held_out for split in splits])
         if data.target.classes is None:
             self.truth = data.y
@@ -113,8 +110,8 @@ class Workbench:
         return float(self.units[0]) if self.units.size == 1 and 1e-150 < self.units[0] < 1e150 else 1.0
 
     def with_columns(self, kept: Indices) -> "Workbench":
-        schema = replace(self.schema, columns=tuple(self.schema.columns[place] for place in kept))
-        return Workbench(self.data, schema, self.raw[:, kept], self.splits, self.n_jobs, self.rng, self.control)
+        schema, raw = self.schema.only(kept), self.raw[:, kept]
+        return Workbench(self.data, schema, raw, self.splits, self.n_jobs, self.rng, self.control, self.recipe)
 
     def rows(self, inputs: Coding, targets: TargetCoding) -> Rows:
         if inputs not in self._coded:
@@ -148,18 +145,19 @@ class Workbench:
         return results
 
     def fold_job(self, candidate: Candidate, fold: int) -> Job:
-        rows, split = self.rows(candidate.inputs, candidate.targets), self.splits[fold]
-        training = candidate.lessons[fold] if candidate.lessons else rows.only(split.training)
-        return Job(candidate, self._at_most(training, candidate.most_rows), rows.only(split.held_out))
+        rows, split = self.rows(candidate.on_fold(fold).inputs, candidate.targets), self.splits[fold]
+        training = self._training(candidate, rows.only(split.training), fold)
+        return Job(candidate.on_fold(fold), training, rows.only(split.held_out))
 
     def final_job(self, candidate: Candidate, last: int) -> Job:
-        rows = candidate.lessons[-1] if candidate.lessons else self.rows(candidate.inputs, candidate.targets)
-        return Job(candidate, self._at_most(rows, candidate.most_rows), None, min(last, len(candidate.checkpoints) - 1))
+        training = self._training(candidate, self.rows(candidate.inputs, candidate.targets), -1)
+        return Job(candidate, training, None, min(last, len(candidate.checkpoints) - 1))
 
-    def _at_most(self, rows: Rows, count: int | None) -> Rows:
-        if count is None or rows.chosen.size <= count:
-            return rows
-        return rows.only(np.sort(self.rng.choice(rows.chosen, count, replace=False)))
+    def _training(self, candidate: Candidate, rows: Rows, fold: int) -> Rows:
+        rows = candidate.lessons[fold] if candidate.lessons else rows
+        if candidate.most_rows and rows.chosen.size > candidate.most_rows:
+            rows = rows.only(np.sort(self.rng.choice(rows.chosen, candidate.most_rows, replace=False)))
+        return rows if candidate.lessons else balanced_rows(rows, self.data.y, self.recipe.balance, self.rng)
 
     def advance(self, trials: Sequence[Trial], folds: int | None = None, must_finish: bool = False) -> None:
         """Train each trial on the first so many folds, or on all. A stop may leave some with fewer."""

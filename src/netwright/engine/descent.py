@@ -80,10 +80,10 @@ def adam_steps(
     fading1, fading2 = plan.beta1**first_step, plan.beta2**first_step
     first_batch, total = first_step % batches, 0.0
     if first_batch == 0:
-        shuffle(rows.chosen, state.random)
+        shuffle(rows.chosen, rows.strands, state.random)
     for step in range(steps):
         first = (first_batch + step) * plan.batch_size
-        batch = Rows(rows.inputs, rows.targets, rows.weights, rows.chosen[first : first + plan.batch_size])
+        batch = Rows(rows.inputs, rows.targets, rows.weights, rows.chosen[first : first + plan.batch_size], 1)
         total += sweep(work, weights, batch, state.gradient, weights[:0], plan.dropout, state.random)
         fading1, fading2 = fading1 * plan.beta1 + 1e-300, fading2 * plan.beta2 + 1e-300
         rate, stride, epsilon = step_sizes(plan, first_step + step, fading1, fading2)

@@ -23,12 +23,16 @@ BLOCK_ROWS = 128  # rows pass through in blocks, so working memory stays in the 
 
 
 class Rows(NamedTuple):
-    """Some rows of prepared data. Folds share the arrays and differ in `chosen`."""
+    """Some rows of prepared data. Folds share the arrays and differ in `chosen`.
+
+    `chosen` may interleave several `strands`, such as the classes. Shuffling keeps them in turn.
+    """
 
     inputs: Singles
     targets: Singles
     weights: Singles
     chosen: Indices
+    strands: int = 1
 
     def only(self, chosen: Indices) -> "Rows":
         return self._replace(chosen=np.array(chosen, np.int64))
@@ -53,7 +57,7 @@ class Workspace(NamedTuple):
 
 
 # The same two, as Numba's types.
-ROWS = types.NamedTuple((types.float32[:, ::1], types.float32[:, ::1], SINGLES, types.int64[::1]), Rows)
+ROWS = types.NamedTuple((types.float32[:, ::1], types.float32[:, ::1], SINGLES, types.int64[::1], types.int64), Rows)
 WORKSPACE = types.NamedTuple((types.int64[:, ::1], *[SINGLES] * 6, types.int64, types.int64), Workspace)
 
 

@@ -24,10 +24,14 @@ def _draw(state: State) -> np.uint64:
 
 
 @helper
-def shuffle(order: Indices, state: State) -> None:
-    for i in range(order.size - 1, 0, -1):
-        j = (_draw(state) * np.uint64(i + 1)) >> np.uint64(32)
-        order[i], order[j] = order[j], order[i]
+def shuffle(order: Indices, strands: int, state: State) -> None:
+    """Shuffle each of the interleaved strands among its own places."""
+    length = order.size // strands
+    for strand in range(strands):
+        for turn in range(length - 1, 0, -1):
+            other = np.int64((_draw(state) * np.uint64(turn + 1)) >> np.uint64(32))
+            i, j = np.uint64(turn * strands + strand), np.uint64(other * strands + strand)
+            order[i], order[j] = order[j], order[i]
 
 
 @helper

@@ -130,8 +130,8 @@ def soap_steps(
     for step in range(first, last):
         at = step % batches * adam.batch_size
         if at == 0:
-            shuffle(rows.chosen, state.adam.random)
-        batch = Rows(rows.inputs, rows.targets, rows.weights, rows.chosen[at : at + adam.batch_size])
+            shuffle(rows.chosen, rows.strands, state.adam.random)
+        batch = Rows(rows.inputs, rows.targets, rows.weights, rows.chosen[at : at + adam.batch_size], 1)
         total += sweep(work, weights, batch, gradient[:gates_at], weights[:0], adam.dropout, state.adam.random)
         rate, stride, epsilon = step_sizes(adam, step, adam.beta1 ** (step + 1), adam.beta2 ** (step + 1))
         for i in range(inputs):

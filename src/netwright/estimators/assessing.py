@@ -31,7 +31,7 @@ def assess_estimator(
     if not isinstance(estimator, Estimator):
         raise InputError(f"{estimator!r} is not one of Netwright's estimators. Pass one, such as AutoRegressor().")
     with estimator.running() as control:
-        data = estimator.dataset(X, y, sample_weight, groups, times, subsets)
+        data = estimator.settled(estimator.dataset(X, y, sample_weight, groups, times, subsets))
         check_learnable(data)
         options = estimator.get_params()
         rng, n_jobs = generator(options["random_state"]), workers(options.get("n_jobs"))

@@ -14,9 +14,11 @@ from netwright.errors import InputError
 from netwright.estimators.base import Classifier, Estimator, Regressor
 from netwright.estimators.declarations import cost_matrix, target_limits
 from netwright.estimators.options import generator, layer_sizes, number, one_of, whole, workers
+from netwright.estimators.preparation import Preparation
 from netwright.model.model import Model
 from netwright.model.program import Program
 from netwright.model.steps import Clip
+from netwright.prepare.recipe import Recipe
 from netwright.tables.dataset import Dataset
 
 _PARAMETERS = """
@@ -30,6 +32,7 @@ _PARAMETERS = """
     criterion : what selects: "cv" (cross-validation), "aic", "aicc", "bic", "fpe", "gcv", "expected_test_error",
         "misclassification", or "fastest": the fastest whose validation error is within `tolerance` of the best.
     sizes : for "compact", the hidden layers to try instead of its own search, such as [5, 10, (10, 5)].
+    preparation : a `Preparation`, with your own choices of roles, scaling, transforms, redundancy and balance.
     verbose : show progress on standard error.
     {}
 
@@ -51,6 +54,7 @@ class _Auto(Estimator):
         criterion: str = "cv",
         tolerance: float | None = None,
         sizes: Sequence[int | Sequence[int]] | None = None,
+        preparation: Preparation | None = None,
         verbose: bool = False,
     ) -> None:
         self.goal = goal
@@ -61,6 +65,7 @@ class _Auto(Estimator):
         self.criterion = criterion
         self.tolerance = tolerance
         self.sizes = sizes
+        self.preparation = preparation
         self.verbose = verbose
 
     @property
@@ -72,7 +77,7 @@ class _Auto(Estimator):
         return None if self.time_limit is None else number("time_limit", self.time_limit, positive=True)
 
     def _search(
-        self, data: Dataset, control: Control, limits: Clip | None = None, costs: Doubles | None = None
+        self, data: Dataset, recipe: Recipe, control: Control, limits: Clip | None = None, costs: Doubles | None = None
     ) -> Model:
         brief = Brief(
             goal=one_of("goal", self.goal, GOALS),
@@ -81,6 +86,7 @@ class _Auto(Estimator):
             sizes=self._sizes(),
             limits=limits,
             costs=costs,
+            recipe=recipe,
             n_jobs=workers(self.n_jobs),
         )
         return design_model(data, brief, generator(self.random_state), control)
@@ -123,14 +129,17 @@ class AutoRegressor(Regressor, _Auto):
         tolerance: float | None = None,
         sizes: Sequence[int | Sequence[int]] | None = None,
         limits: Any = None,
+        preparation: Preparation | None = None,
         verbose: bool = False,
     ) -> None:
         shared = goal, max_weights, time_limit, n_jobs, random_state
-        super().__init__(*shared, criterion=criterion, tolerance=tolerance, sizes=sizes, verbose=verbose)
+        super().__init__(
+            *shared, criterion=criterion, tolerance=tolerance, sizes=sizes, preparation=preparation, verbose=verbose
+        )
         self.limits = limits
 
-    def _design(self, data: Dataset, control: Control) -> Model:
-        return self._search(data, control, limits=target_limits(self.limits, data))
+    def _design(self, data: Dataset, recipe: Recipe, control: Control) -> Model:
+        return self._search(data, recipe, control, limits=target_limits(self.limits, data))
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Doubles, Doubles]:
         """(lower, upper), each shaped as `predict`'s result, which hold that share of new measurements."""
@@ -161,12 +170,15 @@ class AutoClassifier(Classifier, _Auto):
         sizes: Sequence[int | Sequence[int]] | None = None,
         threshold: float | None = None,
         costs: Any = None,
+        preparation: Preparation | None = None,
         verbose: bool = False,
     ) -> None:
         shared = goal, max_weights, time_limit, n_jobs, random_state
-        super().__init__(*shared, criterion=criterion, tolerance=tolerance, sizes=sizes, verbose=verbose)
+        super().__init__(
+            *shared, criterion=criterion, tolerance=tolerance, sizes=sizes, preparation=preparation, verbose=verbose
+        )
         self.threshold = threshold
         self.costs = costs
 
-    def _design(self, data: Dataset, control: Control) -> Model:
-        return self._search(data, control, costs=cost_matrix(self.threshold, self.costs, data.target))
+    def _design(self, data: Dataset, recipe: Recipe, control: Control) -> Model:
+        return self._search(data, recipe, control, costs=cost_matrix(self.threshold, self.costs, data.target))

@@ -5,13 +5,14 @@ import os
 import time
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
@@ -19,21 +20,25 @@ from netwright.arrays import Doubles, Flags
 from netwright.control import Control
 from netwright.engine.ready import compiling_seconds
 from netwright.errors import InputError
+from netwright.estimators.preparation import Preparation, checked_preparation, recipe_for, settled_data
 from netwright.model.file import save_model
 from netwright.model.model import Model, Prediction
 from netwright.model.program import Program
 from netwright.notes import warn_of
+from netwright.prepare.recipe import Recipe
 from netwright.progress import progress_display
+from netwright.tables.categories import category_codes
 from netwright.tables.dataset import Dataset, Target, class_target, make_dataset, numeric_targets
-from netwright.tables.table import as_array, as_table
+from netwright.tables.frames import as_array, as_table
 
 
 class Estimator(BaseEstimator, ABC):
+    preparation: Preparation | None
     verbose: bool
     model_: Model
 
     @abstractmethod
-    def _design(self, data: Dataset, control: Control) -> Model: ...
+    def _design(self, data: Dataset, recipe: Recipe, control: Control) -> Model: ...
 
     @abstractmethod
     def _read_target(self, y: Any) -> tuple[Target, Doubles]: ...
@@ -48,7 +53,8 @@ class Estimator(BaseEstimator, ABC):
         last are not used. Ctrl-C keeps the best model so far.
         """
         with self.running() as control:
-            return self._adopt(self.design(self.dataset(X, y, sample_weight, groups, times, subsets), control), True)
+            data = self.settled(self.dataset(X, y, sample_weight, groups, times, subsets))
+            return self._adopt(self.design(data, control), True)
 
     @contextmanager
     def running(self, verbose: bool = False, started: float | None = None) -> Iterator[Control]:
@@ -73,10 +79,13 @@ class Estimator(BaseEstimator, ABC):
         table = as_table(X)
         return make_dataset(table, *self._read_target(y), sample_weight, groups, times, subsets)
 
+    def settled(self, data: Dataset) -> Dataset:
+        return settled_data(data, checked_preparation(self.preparation))
+
     def design(self, data: Dataset, control: Control) -> Model:
-        """A model for the data, by this estimator's options. The estimator itself stays as it is."""
-        options = {name: _plain(value) for name, value in self.get_params().items()}
-        model = self._design(data.without_test_rows(), control)
+        """A model for settled data, by this estimator's options. The estimator itself stays as it is."""
+        options = {name: _plain(value) for name, value in self.get_params(deep=False).items()}
+        model = self._design(data.without_test_rows(), recipe_for(data, checked_preparation(self.preparation)), control)
         return replace(model, estimator={"class": type(self).__name__, "options": options})
 
     def outside_training_range(self, X: Any) -> Flags:
@@ -161,7 +170,9 @@ class Classifier(ClassifierMixin, Estimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that have a class."""
         data = self.dataset(X, y, sample_weight)
-        return super().score(data.table, np.array(data.target.classes)[data.y], data.weights)
+        given = [str(label) for label in data.target.classes or ()]
+        places = category_codes(pl.Series(given), [str(label).strip() for label in self._fitted().target.classes or ()])
+        return float(np.average(self._predict(data.table).choices == places[data.y], weights=data.weights))
 
     def _read_target(self, y: Any) -> tuple[Target, Doubles]:
         labels = as_array(y)
@@ -192,7 +203,9 @@ def _plain(value: Any) -> Any:
     """An option as JSON holds it. A random generator, or an infinite limit, becomes None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, dict):
+    if isinstance(value, Preparation):
+        value = value.get_params()
+    if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]

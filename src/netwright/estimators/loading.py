@@ -8,6 +8,7 @@ from netwright.errors import ModelFileError
 from netwright.estimators.auto import AutoClassifier, AutoRegressor
 from netwright.estimators.base import Estimator
 from netwright.estimators.net import NetClassifier, NetRegressor
+from netwright.estimators.preparation import Preparation
 from netwright.model.file import load_model
 
 _ESTIMATORS = {kind.__name__: kind for kind in (AutoClassifier, AutoRegressor, NetClassifier, NetRegressor)}
@@ -18,6 +19,8 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     model = load_model(Path(path))
     try:
         options = {name: _with_tuples(value) for name, value in model.estimator["options"].items()}
+        if options.get("preparation"):
+            options["preparation"] = Preparation(**options["preparation"])
         return _ESTIMATORS[model.estimator["class"]](**options)._adopt(model)
     except (KeyError, TypeError, AttributeError) as error:
         raise ModelFileError(

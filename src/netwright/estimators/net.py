@@ -10,7 +10,9 @@ from netwright.engine.descent import SCHEDULES
 from netwright.errors import InputError
 from netwright.estimators.base import Classifier, Estimator, Regressor
 from netwright.estimators.options import generator, is_auto, layer_sizes, number, one_of, whole
+from netwright.estimators.preparation import Preparation
 from netwright.model.model import Model
+from netwright.prepare.recipe import Recipe
 from netwright.tables.dataset import Dataset
 
 
@@ -28,6 +30,7 @@ class _Net(Estimator):
     max_epochs : the most passes over the rows. For "lm" and "bayes" an epoch is one accepted step.
     validation_fraction : the share of rows that choose the best epoch instead of training. 0 turns that off.
     patience : stop after this many epochs without a better validation loss.
+    preparation : a `Preparation`, with your own choices of roles, scaling, transforms, redundancy and balance.
     verbose : show progress on standard error.
     random_state : the seed. One seed gives one model.
 
@@ -55,6 +58,7 @@ class _Net(Estimator):
         weight_decay: float = 0.0,
         dropout: float = 0.0,
         decay_per_input: bool = False,
+        preparation: Preparation | None = None,
         verbose: bool = False,
     ) -> None:
         self.hidden = hidden
@@ -70,9 +74,10 @@ class _Net(Estimator):
         self.weight_decay = weight_decay
         self.dropout = dropout
         self.decay_per_input = decay_per_input
+        self.preparation = preparation
         self.verbose = verbose
 
-    def _design(self, data: Dataset, control: Control) -> Model:
+    def _design(self, data: Dataset, recipe: Recipe, control: Control) -> Model:
         options = {
             "batch_size": None if is_auto(self.batch_size) else whole("batch_size", self.batch_size),
             "learning_rate": None
@@ -98,7 +103,7 @@ class _Net(Estimator):
             )
         if self.dropout and not choices.hidden:
             raise InputError("dropout has no effect without a hidden layer. Leave it out, or add one.")
-        return fit_network(data, choices, generator(self.random_state), control)
+        return fit_network(data, choices, recipe, generator(self.random_state), control)
 
 
 class NetRegressor(Regressor, _Net):

@@ -20,8 +20,9 @@ from netwright.model.steps import Step
 from netwright.notes import Note
 from netwright.tables.dataset import Target
 from netwright.tables.schema import Column, Schema
+from netwright.tables.table import Kind
 
-FORMAT, FORMAT_VERSION = "netwright model", 1
+FORMAT, FORMAT_VERSION = "netwright model", 2
 MODEL_NAME = "model.netwright"  # inside a result folder
 
 _DESCRIPTION, _ARRAYS = "model.json", "arrays.bin"
@@ -99,7 +100,7 @@ def load_model(path: Path) -> Model:
                         f"{path} was saved by a newer Netwright ({description.get('written_by')}), in format "
                         f"{description['version']}. This one reads up to format {FORMAT_VERSION}: upgrade Netwright."
                     )
-                return _rebuilt(description, archive.read(_ARRAYS))
+                return _rebuilt(_migrated(description), archive.read(_ARRAYS))
         except ModelFileError:
             raise
         except (
@@ -117,6 +118,14 @@ def load_model(path: Path) -> Model:
             ) from error
 
 
+def _migrated(description: dict[str, Any]) -> dict[str, Any]:
+    """An earlier format's description, as the present one would have it."""
+    if description["version"] < 2:
+        for column in description["schema"]["columns"]:
+            column["kind"] = "number" if column["levels"] is None else "category"
+    return description
+
+
 def _rebuilt(description: dict[str, Any], arrays: bytes) -> Model:
     def restored(value: Any) -> Any:
         if not isinstance(value, dict):
@@ -130,7 +139,8 @@ def _rebuilt(description: dict[str, Any], arrays: bytes) -> Model:
         kind = _KINDS[step.pop("kind")]
         sources.append(tuple(step.pop("sources")))
         steps.append(kind(**{name: restored(value) for name, value in step.items()}))
-    columns = tuple(Column(**_with_tuples(column)) for column in description["schema"].pop("columns"))
+    stored_columns = description["schema"].pop("columns")
+    columns = tuple(Column(**_with_tuples(column | {"kind": Kind(column["kind"])})) for column in stored_columns)
     intervals = description["intervals"]
     model = Model(
         Schema(columns=columns, **_with_tuples(description["schema"])),

@@ -86,5 +86,5 @@ class Model:
 
     def predict(self, table: Table, program: Program | None = None) -> Prediction:
         """Every output, or those of a part of the program."""
-        raw = self.schema.encode(table)
-        return Prediction(self.target, (program or self.program).run(raw), tuple(self.schema.surprises(table, raw)))
+        raw, notes = self.schema.read(table)
+        return Prediction(self.target, (program or self.program).run(raw), tuple(notes))

@@ -96,6 +96,11 @@ class Program:
         return results
 
 
+def spliced(graph: Node, source: Node) -> Node:
+    """A graph that reads `source` in place of the raw inputs."""
+    return Program.of({"value": graph}).nodes(source)["value"]
+
+
 def mean_of(says: Sequence[tuple[Node, float]]) -> Node:
     """The weighted mean of some nodes."""
     nodes, weights = zip(*says, strict=True)

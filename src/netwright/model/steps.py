@@ -34,6 +34,7 @@ FUNCTIONS: dict[str, Callable[[Doubles], Doubles]] = {
     "soft_clip": _soft_clip,
     "exp": lambda x: np.exp(np.minimum(x, 700.0)),
     "log": lambda x: np.log(np.maximum(x, 1e-300)),
+    "sin": np.sin,
 }
 
 
@@ -153,6 +154,21 @@ class Affine:
 
 
 @dataclass(frozen=True, eq=False)
+class Project(Affine):
+    """The same, for principal components: they belong to the preparation, and are no network's weights."""
+
+
+@dataclass(frozen=True, eq=False)
+class Power:
+    """|x| to a positive power, with the sign of x."""
+
+    exponent: float
+
+    def __call__(self, x: Doubles) -> Doubles:
+        return np.copysign(np.minimum(np.abs(x), 1e300 ** min(1 / self.exponent, 1)) ** self.exponent, x)
+
+
+@dataclass(frozen=True, eq=False)
 class Function:
     """One of FUNCTIONS: of each value, or for softmax of each row."""
 
@@ -180,12 +196,29 @@ class Combine:
         return np.asarray(sum(weight * part for weight, part in zip(self.weights, parts, strict=True)))
 
 
-Step = Fill | Gaps | Lookup | Locate | Interpolate | Clip | Outside | Scale | Affine | Function | Join | Combine
+Step = (
+    Fill
+    | Gaps
+    | Lookup
+    | Locate
+    | Interpolate
+    | Clip
+    | Outside
+    | Scale
+    | Affine
+    | Project
+    | Power
+    | Function
+    | Join
+    | Combine
+)
 
 
 def count_weights(step: Step) -> int:
     """The weights, biases and knots that a step holds."""
     match step:
+        case Project():
+            return 0
         case Affine(weights, bias):
             return weights.size + bias.size
         case Interpolate(table):

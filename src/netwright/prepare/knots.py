@@ -10,6 +10,7 @@ from netwright.engine.network import CURVES_PER_INPUT
 from netwright.model.program import Node
 from netwright.model.steps import FUNCTIONS, Locate
 from netwright.prepare.inputs import Coding, InputCoder, side_by_side
+from netwright.prepare.scaling import centre_and_spread
 
 _MOST_BINS, _BINS_IN_ALL = 200, 1_200
 _ROWS_A_BIN = 8
@@ -51,10 +52,7 @@ def curve_coding(coder: InputCoder, most_weights: float) -> CurveCoding | None:
         return None
     knots = [_place_knots(coder.sorted_values[column], distinct[column], bins) for column in curved]
     starts = np.cumsum([0, *map(len, knots)])
-    parts = [
-        _ramps(coder.sorted_values[column], own, coder.medians[column], coder.spreads[column])
-        for column, own in zip(curved, knots, strict=True)
-    ]
+    parts = [_ramps(coder.sorted_values[column], own) for column, own in zip(curved, knots, strict=True)]
     ramps = Ramps(starts, *np.hstack(parts).astype(np.float32))
     positions = coder.filled.then(Locate(curved, starts, np.concatenate(knots)))
     plain = side_by_side(coder.clipped(np.flatnonzero(~varied)), *coder.even_indicators)
@@ -71,7 +69,7 @@ def _place_knots(ordered: Doubles, distinct: Doubles, bins: int) -> Doubles:
     return distinct[np.unique(np.searchsorted(mass, np.linspace(mass[0], mass[-1], bins + 1)))]
 
 
-def _ramps(ordered: Doubles, knots: Doubles, median: float, spread: float) -> Doubles:
+def _ramps(ordered: Doubles, knots: Doubles) -> Doubles:
     """The rows `line`, `gain` and `mean` of one number's ramps."""
     positions = np.interp(ordered, knots, np.arange(knots.size))
     bins = np.minimum(positions.astype(np.int64), knots.size - 2)
@@ -79,4 +77,5 @@ def _ramps(ordered: Doubles, knots: Doubles, median: float, spread: float) -> Do
     beyond = ordered.size - np.cumsum(np.bincount(bins, minlength=knots.size - 1))
     mean, square = ((beyond + np.bincount(bins, part, beyond.size)) / ordered.size for part in (within, within**2))
     gain = 1 / np.sqrt(square - mean**2 + _RAMP_FLOOR)
+    median, spread = centre_and_spread("robust", ordered)
     return np.array([FUNCTIONS["soft_clip"]((knots - median) / spread), [0, *gain], [0, *mean]])

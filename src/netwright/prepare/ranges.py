@@ -9,7 +9,7 @@ from netwright.prepare.inputs import InputCoder
 from netwright.tables.schema import Schema
 
 _THIN = 0.1  # the variance of z-scores along a direction in which the inputs are tied to each other
-_MOST_DIRECTIONS, _MOST_COLUMNS, _SAMPLE = 16, 300, 20_000
+_MOST_DIRECTIONS, _MOST_COLUMNS = 16, 300
 
 
 def outside_node(schema: Schema, raw: Doubles, coder: InputCoder) -> Node:
@@ -19,7 +19,7 @@ def outside_node(schema: Schema, raw: Doubles, coder: InputCoder) -> Node:
     low[[column.levels is not None for column in schema.columns]] = 0  # an unknown category's code is negative
     parts = [(RAW, low, high), (RAW.then(Gaps(complete)), np.zeros(complete.size), np.zeros(complete.size))]
     if 1 < coder.numbers.size <= min(_MOST_COLUMNS, len(raw) / 5):
-        scores = evaluate(coder.z_scores.node, raw[:: -(-len(raw) // _SAMPLE)])
+        scores = coder.sample_of(coder.z_scores.node)
         variances, directions = np.linalg.eigh(scores.T @ scores / len(scores))
         if count := min(int((variances < _THIN).sum()), _MOST_DIRECTIONS):
             ties = coder.z_scores.node.then(Affine(directions[:, :count].copy(), np.zeros(count)))

@@ -1,64 +1,117 @@
 """From targets to what a network's outputs learn, and from those outputs back to the user's units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from netwright.arrays import Doubles, Singles
-from netwright.model.steps import Clip, Function, Step, scale
-from netwright.prepare.inputs import mean_and_deviation
+from netwright.model.program import RAW, Node, evaluate, joined, spliced
+from netwright.model.steps import Clip, Combine, Function, scale
+from netwright.notes import Note
+from netwright.prepare.recipe import OUTPUT_CODINGS, PLAIN, Recipe
+from netwright.prepare.scaling import centre_and_spread, column_wise, mean_and_deviation, skewness
+from netwright.prepare.transforms import SKEWED, Transform, Transforms, chosen_transform
 from netwright.tables.dataset import Dataset
 
-_SKEWED = 1.0
+_LEAST_PROBABILITY = 1e-3  # where outputs can overshoot their codes
 
 
 @dataclass(frozen=True, eq=False)
 class TargetCoding:
-    """`decoding` takes the output layer's sums to real units, or to a probability for each class.
+    """Three graphs, each of which reads RAW.
 
-    `first_sums` are those that predict the average. `origin` is the zero of a logarithmic scale.
+    `decoding` takes the output layer's sums to real units, or to a probability for each class; `readout` does so for
+    the outputs after their activation; and `encoding` is the readout's inverse. `first_sums` predict the average.
     """
 
     values: Singles
     activation: str
     loss: str
-    decoding: tuple[Step, ...]
+    decoding: Node
+    readout: Node
+    encoding: Node
     first_sums: Doubles
-    origin: Doubles | None = None
+    transforms: Transforms = field(default_factory=lambda: Transforms(()))
+
+    def decoded(self, sums: Node) -> Node:
+        return spliced(self.decoding, sums)
 
     def decode(self, outputs: Singles) -> Doubles:
-        """What a model would predict, from the engine's outputs after their activation."""
-        values = outputs.astype(np.float64)
-        if self.activation == "logistic":
-            return np.hstack([1 - values, values])
-        for step in self.decoding if self.activation == "linear" else ():
-            values = step(values)
-        return values
+        """What a model would predict, from the engine's outputs."""
+        return evaluate(self.readout, outputs.astype(np.float64))
 
     def encode(self, predictions: Doubles) -> Singles:
-        """Another model's predictions, as targets. It is not for a logarithmic scale."""
-        if self.activation == "linear":
-            zero, one = (self.decode(np.full((1, predictions.shape[1]), value, np.float32)) for value in (0, 1))
-            predictions = (predictions - zero) / np.where(one == zero, 1, one - zero)
-        return predictions[:, -self.values.shape[1] :].astype(np.float32)
+        """Another model's predictions, as targets."""
+        return evaluate(self.encoding, predictions, np.float32)
 
 
-def code_targets(data: Dataset) -> TargetCoding:
-    classes = data.target.classes
-    if classes is None:
-        return code_numbers(data.y, data.weights)
-    logits = np.log(np.bincount(data.y, data.weights, len(classes)) + 0.5)
-    if len(classes) == 2:  # one output is enough: its sum is the second class's logit, and minus the first's
-        decoding = scale(np.zeros(2, np.int64), gain=np.array([-1.0, 1.0])), Function("logistic")
-        return TargetCoding(data.y[:, None].astype(np.float32), "logistic", "cross_entropy", decoding, np.diff(logits))
-    values = np.eye(len(classes), dtype=np.float32)[data.y]
-    return TargetCoding(values, "softmax", "cross_entropy", (Function("softmax"),), logits - logits.mean())
+def code_targets(data: Dataset, recipe: Recipe = PLAIN) -> TargetCoding:
+    if data.target.classes is not None:
+        return _code_classes(data, len(data.target.classes), *OUTPUT_CODINGS[recipe.output_coding])
+    names = data.target.names
+    wanted = (recipe.target_transforms.get(name, "none") for name in names)
+    transforms = Transforms(list(map(chosen_transform, wanted, names, data.y.T)))
+    return code_numbers(data.y, data.weights, transforms, [recipe.target_scalings.get(n, "zscore") for n in names])
 
 
-def code_numbers(y: Doubles, weights: Doubles) -> TargetCoding:
-    mean, deviation = np.array([mean_and_deviation(column, weights) for column in y.T]).T
-    values = ((y - mean) / np.where(deviation > 0, deviation, 1)).astype(np.float32, order="C")
-    return TargetCoding(values, "linear", "squared", (scale(mean.size, 0, deviation, mean),), np.zeros(mean.size))
+def target_notes(data: Dataset, targets: TargetCoding) -> list[Note]:
+    reason = "you asked for that; predictions are in the first units, corrected to be means"
+    return targets.transforms.notes(data.target.names, reason) if targets.transforms else []
+
+
+def _code_classes(data: Dataset, count: int, off: float, on: float) -> TargetCoding:
+    counts = np.bincount(data.y, data.weights, count) + 0.5
+    # With two classes one output is enough: the second one's.
+    encoding = RAW.then(scale(np.arange(count == 2, count), 0, on - off, off))
+    values = evaluate(encoding, np.eye(count), np.float32)[data.y]
+    both = RAW.then(scale(np.zeros(2, np.int64), gain=np.array([-1.0, 1.0]), offset=np.array([1.0, 0.0])))
+    if (off, on) == (0, 1):
+        logits = np.log(counts)
+        if count > 2:
+            softmax = RAW.then(Function("softmax"))
+            return TargetCoding(values, "softmax", "cross_entropy", softmax, RAW, encoding, logits - logits.mean())
+        decoding = RAW.then(scale(np.zeros(2, np.int64), gain=np.array([-1.0, 1.0])), Function("logistic"))
+        return TargetCoding(values, "logistic", "cross_entropy", decoding, both, encoding, np.diff(logits))
+    width, means = values.shape[1], evaluate(encoding, counts[None] / counts.sum())[0]
+    bounds = Clip(np.full(width, _LEAST_PROBABILITY), np.full(width, 1 - _LEAST_PROBABILITY))
+    shares = RAW.then(scale(width, off, 1 / (on - off)), bounds)
+    readout = spliced(both, shares) if count == 2 else shares.then(Function("log"), Function("softmax"))
+    activation, loss = ("tanh", "squared") if off < 0 else ("logistic", "cross_entropy")
+    first_sums = np.arctanh(means) if off < 0 else np.log(means / (1 - means))
+    decoding = spliced(readout, RAW.then(Function(activation)))
+    return TargetCoding(values, activation, loss, decoding, readout, encoding, first_sums)
+
+
+def code_numbers(
+    y: Doubles, weights: Doubles, transforms: Transforms | None = None, scalings: list[str] | None = None
+) -> TargetCoding:
+    """A robust scaling is not clipped here, since no step could undo that."""
+    count = y.shape[1]
+    transforms, scalings = transforms or Transforms(()), scalings or ["zscore"] * count
+    shaped = transforms.of(y)
+    centres, spreads = np.array(
+        [
+            mean_and_deviation(column, weights) if name == "zscore" else centre_and_spread(name, np.sort(column))
+            for name, column in zip(scalings, shaped.T, strict=True)
+        ]
+    ).T
+    linear = transforms.forward(RAW).then(scale(count, centres, 1 / np.where(spreads > 0, spreads, 1)))
+    encoding = column_wise(linear, scalings, {"sigmoid": Function("logistic")})
+    values = evaluate(encoding, y)
+    scores = _logits(np.array(scalings) == "sigmoid", values) if "sigmoid" in scalings else RAW
+    decoding = transforms.backward(scores.then(scale(count, 0, spreads, centres)), shaped.max(axis=0))
+    means = np.average(values, axis=0, weights=weights).round(9)
+    return TargetCoding(values.astype(np.float32), "linear", "squared", decoding, decoding, encoding, means, transforms)
+
+
+def _logits(squashed: np.ndarray, values: Doubles) -> Node:
+    """ln(u/(1 − u)) of the squashed columns, and the others as they are. Outputs can stray beyond 0 and 1."""
+    which, count = np.flatnonzero(squashed), squashed.size
+    low, high = np.maximum(values.min(axis=0) / 2, 1e-9), np.minimum((1 + values.max(axis=0)) / 2, 1 - 1e-9)
+    shares = RAW.then(scale(which), Clip(low[which], high[which]))
+    logs = shares.then(Function("log")), shares.then(scale(which.size, 1, -1), Function("log"))
+    places = np.where(squashed, count + np.cumsum(squashed) - 1, np.arange(count))
+    return joined(RAW, Node(Combine(np.array([1.0, -1.0])), logs)).then(scale(places))
 
 
 def bounded(targets: TargetCoding) -> TargetCoding:
@@ -66,25 +119,26 @@ def bounded(targets: TargetCoding) -> TargetCoding:
     if targets.activation != "linear":
         return targets
     low, high = (ends.astype(np.float64) for ends in (targets.values.min(axis=0), targets.values.max(axis=0)))
-    return replace(targets, decoding=(Clip(1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low), *targets.decoding))
+    decoding = targets.decoded(RAW.then(Clip(1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low)))
+    return replace(targets, decoding=decoding, readout=decoding)
 
 
-def code_logarithms(data: Dataset, plain: TargetCoding) -> TargetCoding | None:
-    """The logarithm of the distance from an origin beyond the short tail. None unless some target is skewed."""
-    if data.target.classes is not None:
+def code_logarithms(data: Dataset, recipe: Recipe) -> TargetCoding | None:
+    """The logarithm of the distance from an origin beyond the short tail.
+
+    None unless some target is skewed, and the user has left the targets' preparation open.
+    """
+    if data.target.classes is not None or recipe.target_transforms or recipe.target_scalings:
         return None
-    skew = np.average(plain.values.astype(np.float64) ** 3, axis=0, weights=data.weights)
-    if (np.abs(skew) < _SKEWED).all():
+    skew = np.array([skewness(column, data.weights) for column in data.y.T])
+    if (np.abs(skew) < SKEWED).all():
         return None
-    sign = np.where(skew <= -_SKEWED, -1.0, 1.0)
+    sign = np.where(skew <= -SKEWED, -1.0, 1.0)
     turned = data.y * sign
     low, high = turned.min(axis=0), turned.max(axis=0)
     typical = np.array([np.median(column[column > 0]) if column.any() else 1.0 for column in (turned - low).T])
     # Zero is the origin of a power law. A far origin leaves a target that is not skewed nearly as it is.
     origin = np.where((low > 0) & (low < 3 * typical), 0, low - 0.25 * typical)
-    origin = np.where(np.abs(skew) < _SKEWED, low - 10 * (high - low + typical), origin)
-    logarithms = np.log(turned - origin)
-    coded = code_numbers(logarithms, data.weights)
-    ceiling = Clip(np.full(sign.size, -np.inf), logarithms.max(axis=0) + 0.5)  # or one wild output rules a committee
-    decoding = (*coded.decoding, ceiling, Function("exp"), scale(sign.size, 0, sign, origin * sign))
-    return TargetCoding(coded.values, "linear", "squared", decoding, coded.first_sums, origin * sign)
+    origin = np.where(np.abs(skew) < SKEWED, low - 10 * (high - low + typical), origin)
+    each = [Transform("log", float(zero), float(side)) for zero, side in zip(origin * sign, sign, strict=True)]
+    return code_numbers(data.y, data.weights, Transforms(each))

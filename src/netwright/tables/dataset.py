@@ -1,5 +1,6 @@
 """The rows to learn from: inputs with their targets, weights and groups, checked once."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,8 +10,11 @@ import polars as pl
 from netwright.arrays import Doubles, Indices
 from netwright.errors import InputError, counted, listed
 from netwright.notes import Note
-from netwright.tables.cells import numbers_if_numeric, read_numbers, read_text
-from netwright.tables.table import Table, as_array, as_table, is_gap
+from netwright.tables.categories import merged_spellings, read_text
+from netwright.tables.cells import checked, read_numbers, with_usual_spelling
+from netwright.tables.frames import as_array, as_table, is_gap
+from netwright.tables.kinds import guessed_kind
+from netwright.tables.table import PADDING, Table
 
 Label = str | int | float | bool
 
@@ -48,6 +52,7 @@ class Dataset:
     times: Doubles | None = None
     subsets: Indices | None = None  # the user's own split: TRAINING, VALIDATION or TEST
     notes: tuple[Note, ...] = ()
+    split_evenly: bool = False  # by Kennard and Stone's rule, not at random
 
     def __len__(self) -> int:
         return len(self.y)
@@ -136,6 +141,7 @@ def rare_class_notes(data: Dataset) -> list[Note]:
 
 def numeric_targets(table: Table) -> tuple[Target, Doubles]:
     """Every column of the table, as targets."""
+    table = with_usual_spelling(table)
     return Target(tuple(table.names)), np.column_stack([read_numbers(table, name) for name in table.names])
 
 
@@ -154,12 +160,6 @@ def class_target(name: str, labels: np.ndarray) -> tuple[Target, Doubles]:
     values = tuple(label.item() if isinstance(label, np.generic) else label for label in classes.tolist())
     if not all(isinstance(label, Label) for label in values):
         raise InputError(f"Unknown label type in {name!r}. Give the classes as text or as whole numbers.")
-    if padded := [
-        label for label in values if isinstance(label, str) and label != label.strip() and label.strip() in values
-    ]:
-        raise InputError(
-            f"{name!r} has {listed(padded)} both with and without the spaces. Strip them from the classes."
-        )
     if len(values) > MAX_CLASSES:
         raise InputError(
             f"{name!r} has {len(values):,} classes, and the limit is {MAX_CLASSES:,}. "
@@ -168,6 +168,23 @@ def class_target(name: str, labels: np.ndarray) -> tuple[Target, Doubles]:
     codes = np.full(len(labels), np.nan)
     codes[known] = places
     return Target((name,), values), codes
+
+
+def without_strays(target: Target, y: Doubles) -> tuple[Target, Doubles, list[Note]]:
+    """Classes that differ only by padding, or as stray spellings of a word, become one."""
+    if not target.classes or not isinstance(target.classes[0], str):
+        return target, y, []
+    known, bare = ~np.isnan(y), [str(label).strip(PADDING) for label in target.classes]
+    places, counts = y[known].astype(np.int64), Counter[str]()
+    for label, count in zip(bare, np.bincount(places, minlength=len(bare)).tolist(), strict=True):
+        counts[label] += count
+    merged, notes = merged_spellings(counts, target.names[0])
+    classes, new_places = np.unique([merged.get(label, label) for label in bare], return_inverse=True)
+    if classes.size == len(bare):  # then they stay just as the user spelled them
+        return target, y, notes
+    y = y.copy()
+    y[known] = new_places[places]
+    return replace(target, classes=tuple(classes.tolist())), y, notes
 
 
 def column_of(values: Any, what: str, table: Table) -> Table:
@@ -211,16 +228,9 @@ def _group_codes(groups: Any, table: Table) -> Indices:
 
 def _times(times: Any, table: Table) -> Doubles:
     """Numbers that put the rows in order."""
-    cells = numbers_if_numeric(column_of(times, "times", table).columns[0])
-    if isinstance(cells, np.ndarray):
-        moments = cells
-    else:
-        text = read_text(cells)
-        try:  # only with the year first is the order of day and month certain
-            dates = text.zip_with(text.str.contains(r"^\d{4}\D").fill_null(False), text.clear(len(text)))
-            moments = dates.str.to_datetime(strict=False, time_zone="UTC").dt.timestamp().cast(pl.Float64).to_numpy()
-        except pl.exceptions.PolarsError:
-            moments = np.full(len(text), np.nan)
+    column = times if isinstance(times, Table) else column_of(times, "times", table)
+    kind, parsed = guessed_kind(column, column.names[0])
+    moments = checked(column, column.names[0], kind, parsed) if parsed else np.full(len(table), np.nan)
     if (bad := np.flatnonzero(~np.isfinite(moments))).size:
         raise InputError(
             f"The time is missing or unreadable in {table.where(bad)}. "

@@ -1,105 +1,140 @@
-"""What each column is. Training decides that once, and prediction never guesses again."""
+"""The columns that a model reads. Training decides that once, and prediction never guesses again."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from netwright.arrays import Doubles
+from netwright.arrays import Doubles, Indices
 from netwright.errors import InputError, counted, listed
 from netwright.notes import Note
-from netwright.tables.cells import UNKNOWN, category_codes, holds_numbers, read_numbers, read_text
-from netwright.tables.table import Table
+from netwright.tables.categories import UNKNOWN, category_codes, read_text
+from netwright.tables.cells import checked, manner_notes, parse, read_numbers, spelled, with_gaps, with_usual_spelling
+from netwright.tables.kinds import LEFT_OUT, respelling_notes
+from netwright.tables.spelling import Missing
+from netwright.tables.table import Kind, Table, for_each_column
 
 MAX_LEVELS = 100
 
-_UNIQUE_TEXT = "text that differs in nearly every row, like an identifier (if it should count, give it as numbers)"
+_READ_AS = {
+    Kind.CATEGORY: ("categories", "the cells are not quantities"),
+    Kind.DATE: ("dates", "the network gets their trend and their cycles"),
+    Kind.TIME: ("times of day", "the network gets their daily cycle"),
+}
 
 
 @dataclass(frozen=True)
 class Column:
-    """An input: a number, or a category if it has levels."""
+    """An input. A category has `levels`, and an ordered one has a number for each in `codes`."""
 
     name: str
     has_gaps: bool
+    kind: Kind = Kind.NUMBER
     levels: tuple[str, ...] | None = None
-
-    def read(self, table: Table, name: str) -> Doubles:
-        return read_numbers(table, name) if self.levels is None else category_codes(table[name], self.levels)
+    codes: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True)
 class Schema:
-    """`names` are all the training table's columns in order; `columns` are those that the model reads."""
+    """`names` are all the training inputs in order, and `whole` all the columns of their file, if they came from one.
+
+    `columns` are those that the model reads. `missing` and `date_order` are as the training table had them.
+    """
 
     names: tuple[str, ...]
     named: bool
     columns: tuple[Column, ...]
+    whole: tuple[str, ...] = ()
+    missing: Missing = field(default_factory=dict)
+    date_order: str | None = None
+
+    def only(self, kept: Indices) -> "Schema":
+        return replace(self, columns=tuple(self.columns[place] for place in kept))
 
     def encode(self, table: Table) -> Doubles:
-        """A row of raw inputs for each row: numbers as they are, categories as codes, NaN for a gap."""
+        """A row of raw inputs for each row: numbers as they are, categories as codes, dates as days, NaN for a gap."""
+        return self.read(table)[0]
+
+    def read(self, table: Table) -> tuple[Doubles, list[Note]]:
+        """The raw inputs; and notes on what was guessed, and on cells of a kind that training never met."""
+        table, notes = self.aligned(table)
+        table = with_gaps(table, self.missing)
         raw = np.empty((len(self.columns), len(table)))
-        for out, column, name in zip(raw, self.columns, self._names_in(table), strict=True):
-            out[:] = column.read(table, name)
-        return raw.T
-
-    def surprises(self, table: Table, raw: Doubles) -> list[Note]:
-        """Cells of a kind that training never met."""
-        notes = []
-        with_gaps = np.atleast_1d(np.isnan(raw).any(axis=0))
-        for column, name, values, gaps in zip(self.columns, self._names_in(table), raw.T, with_gaps, strict=True):
+        places = {column.name: place for place, column in enumerate(self.columns)}
+        found = for_each_column(table, partial(self._read_column, raw=raw, places=places))
+        manners = {name: own for name, (own, _) in zip(places, found, strict=True)}
+        notes += [note for _, surprises in found for note in surprises]
+        with_gaps_now = np.atleast_1d(np.isnan(raw).any(axis=1))
+        for column, values, gaps in zip(self.columns, raw, with_gaps_now, strict=True):
             if gaps and not column.has_gaps:
-                where = table.where(np.flatnonzero(np.isnan(values)))
-                notes.append(
-                    Note(f"Used a typical {name!r} in {where}", "the cell has no value, as none had in training", True)
-                )
-            if column.levels and (rows := np.flatnonzero(values == UNKNOWN)).size:
-                new = listed(read_text(table[name][rows]).unique(maintain_order=True), 5)
-                notes.append(
-                    Note(f"Used an average {name!r} in {table.where(rows)}", f"the model has not learned {new}", True)
-                )
-        return notes
+                decision = f"Used a typical {column.name!r} in {table.where(np.flatnonzero(np.isnan(values)))}"
+                notes.append(Note(decision, "the cell has no value, as none had in training", True))
+        return raw.T, manner_notes(manners) + notes
 
-    def _names_in(self, table: Table) -> list[str]:
-        wanted = [column.name for column in self.columns]
-        if self.named and table.named:
-            table.require(wanted)
-            return wanted
-        if table.named and set(self.names) <= set(table.names):
-            return wanted
-        if len(table.names) != len(self.names):
-            raise InputError(
-                f"X has {len(table.names)} features, but Netwright is expecting {len(self.names)} features as input. "
-                f"Without names, columns are matched by position: give {listed(self.names)}, in that order."
+    def _read_column(
+        self, table: Table, name: str, raw: Doubles, places: dict[str, int]
+    ) -> tuple[tuple[str, ...], list[Note]]:
+        column, out = self.columns[places[name]], raw[places[name]]
+        if column.levels is None:
+            parsed = parse(table, name, column.kind, self.date_order)
+            out[:] = checked(table, name, column.kind, parsed)
+            return parsed.manners, []
+        cells, respelled = spelled(table, name), dict[str, str]()
+        out[:] = category_codes(cells, column.levels, respelled)
+        notes = respelling_notes(name, respelled)
+        if (rows := np.flatnonzero(out == UNKNOWN)).size:
+            new = listed(read_text(cells[rows]).unique(maintain_order=True), 5)
+            notes.append(
+                Note(f"Used an average {name!r} in {table.where(rows)}", f"the model has not learned {new}", True)
             )
-        by_position = dict(zip(self.names, table.names, strict=True))
-        return [by_position[name] for name in wanted]
+        return (), notes
 
+    def with_own_names(self, table: Table) -> tuple[Table, list[Note]]:
+        """The whole table, with the model's names on the columns that it reads."""
+        wanted = [column.name for column in self.columns]
+        if table.named and (self.named or set(self.names) <= set(table.names)):
+            others = [name for name in (*self.names, *self.whole) if name in table.positions]
+            found, notes = table.matches([*wanted, *others])
+            return table.renamed({theirs: ours for ours, theirs in found.items()}), notes
+        for names in (self.names, self.whole):
+            if len(table.names) == len(names):
+                return table.renamed(dict(zip(table.names, names, strict=True))), []
+        raise InputError(
+            f"X has {len(table.names)} features, but Netwright is expecting {len(self.names)} features as input. "
+            f"Without names, columns are matched by position: give {listed(self.names)}, in that order."
+        )
 
-def with_settled_kinds(table: Table) -> Table:
-    """The table with its categories declared, so that no part of it is read differently from the whole."""
-    return replace(table, categorical=frozenset(name for name in table.names if not _is_number(table, name)))
-
-
-def _is_number(table: Table, name: str) -> bool:
-    return name not in table.categorical and holds_numbers(table[name])
+    def aligned(self, table: Table) -> tuple[Table, list[Note]]:
+        """The columns that the model reads, in its order."""
+        table, notes = self.with_own_names(table)
+        table = table.only([column.name for column in self.columns])
+        numbers = [column.name for column in self.columns if column.kind is Kind.NUMBER]
+        return with_usual_spelling(table, numbers), notes
 
 
 def learn_schema(table: Table) -> tuple[Schema, list[Note]]:
-    """Decide each column's kind from the training rows, leaving out those that cannot help."""
+    """The columns of a settled table that can help, as its rows show them."""
     columns: list[Column] = []
     notes: list[Note] = []
     left_out: dict[str, list[str]] = {}
     for name in table.names:
-        found = _number(table, name) if _is_number(table, name) else _category(table, name, notes)
+        kind = table.kinds.get(name, Kind.NUMBER)
+        if kind in LEFT_OUT:
+            found: Column | str = LEFT_OUT[kind]
+        else:
+            found = _category(table, name, notes) if kind in (Kind.CATEGORY, Kind.ORDERED) else _number(table, name)
         if isinstance(found, Column):
-            columns.append(found)
+            columns.append(replace(found, kind=kind))
         else:
             left_out.setdefault(found, []).append(name)
-    notes += [Note(f"Left out {listed(names)}", reason, reason == _UNIQUE_TEXT) for reason, names in left_out.items()]
-    if categories := [column.name for column in columns if column.levels]:
-        notes.append(Note(f"Read {listed(categories)} as categories", "the cells are not numbers"))
-    return Schema(tuple(table.names), table.named, tuple(columns)), notes
+    doubtful = LEFT_OUT[Kind.IDENTIFIER], LEFT_OUT[Kind.TEXT]
+    notes += [Note(f"Left out {listed(names)}", reason, reason in doubtful) for reason, names in left_out.items()]
+    for kind, (words, reason) in _READ_AS.items():
+        if names := [column.name for column in columns if column.kind is kind]:
+            notes.append(Note(f"Read {listed(names)} as {words}", reason))
+    order = table.spelling.usual_date_order
+    return Schema(tuple(table.names), table.named, tuple(columns), table.whole, table.missing, order), notes
 
 
 def _number(table: Table, name: str) -> Column | str:
@@ -126,9 +161,9 @@ def _category(table: Table, name: str, notes: list[Note]) -> Column | str:
         return "empty in every row"
     if len(counts) == 1 and filled == len(text):
         return "the same in every row"
-    if len(counts) > max(10, 0.8 * filled):
-        return _UNIQUE_TEXT
+    if codes := table.codes.get(name):
+        return Column(name, filled < len(text), levels=tuple(codes), codes=tuple(codes.values()))
     if len(counts) > MAX_LEVELS:
         reason = f"it has {counted(len(counts), 'level')}, and the rest count as an average one"
         notes.append(Note(f"Kept the {MAX_LEVELS} commonest levels of {name!r}", reason))
-    return Column(name, filled < len(text), tuple(sorted(counts["level"][:MAX_LEVELS])))
+    return Column(name, filled < len(text), levels=tuple(sorted(counts["level"][:MAX_LEVELS])))

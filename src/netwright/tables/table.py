@@ -1,23 +1,48 @@
-"""The one form that every table takes inside Netwright, and the way there from pandas, Polars and NumPy."""
+"""The one form that every table takes inside Netwright."""
 
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from datetime import date
-from functools import cached_property
-from numbers import Integral
-from typing import Any
+from enum import StrEnum
+from functools import cached_property, partial
+from typing import Any, TypeVar
+from unicodedata import normalize
 
-import narwhals as nw
-import numpy as np
 import polars as pl
 
 from netwright.arrays import Doubles, Indices
 from netwright.errors import InputError, listed
+from netwright.notes import Note
+from netwright.tables.spelling import Missing, Spelling
 
 Cells = Doubles | pl.Series  # numbers with NaN for a gap, or text with null for one
+Codes = Mapping[str, float]  # an ordered category's levels, each with its number
+Result = TypeVar("Result")
 
-_MICROSECONDS_A_DAY = 86_400e6
+MICROSECONDS_A_DAY = 86_400e6
+PADDING = " \t\r\n\0\x0b\x0c\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+_LONG = 50_000  # rows
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    ORDERED = "ordered"
+    DATE = "date"
+    TIME = "time"
+    IDENTIFIER = "identifier"
+    TEXT = "text"
+    IGNORED = "ignore"
+
+
+def unpadded(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars(PADDING)
+
+
+def loosely(spelling: str) -> str:
+    """Without what differs between two spellings of one word: letter case, spacing and the form of an accent."""
+    return " ".join(normalize("NFKC", spelling).casefold().split())
 
 
 @dataclass(frozen=True)
@@ -29,7 +54,11 @@ class Table:
     row_numbers: Indices
     row_word: str = "row"
     named: bool = True  # False if the names are ours: x0, x1, ...
-    categorical: frozenset[str] = field(default_factory=frozenset)  # declared so, even if spelled as numbers
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # those that are known; dates among numbers are in days
+    codes: Mapping[str, Codes] = field(default_factory=dict)
+    spelling: Spelling = field(default_factory=Spelling)
+    missing: Missing = field(default_factory=dict)  # the codes that have been made gaps
+    whole: tuple[str, ...] = ()  # the names in the file that these columns are part of
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -49,6 +78,39 @@ class Table:
                 f"Check the spelling: its columns are {listed(self.names, 30)}."
             )
 
+    def matches(self, wanted: Sequence[str]) -> tuple[dict[str, str], list[Note]]:
+        """For each name that no column has exactly, the only column that differs from it just in case."""
+        if not (lacking := [name for name in dict.fromkeys(wanted) if name not in self.positions]):
+            return {}, []
+        alike: dict[str, tuple[list[str], list[str]]] = {}
+        taken = set(wanted)
+        for side, names in enumerate((lacking, [name for name in self.names if name not in taken])):
+            for name in names:
+                alike.setdefault(loosely(name.removeprefix("'")), ([], []))[side].append(name)
+        found = {asked[0]: there[0] for asked, there in alike.values() if len(asked) == len(there) == 1}
+        decision = f"Took the column {listed(found.values(), 4)} for {listed(found, 4)}"
+        return found, [Note(decision, "the names differ only in case or spacing", True)] if found else []
+
+    def resolved(self, wanted: Sequence[str], notes: list[Note]) -> dict[str, str]:
+        """The column that the user means by each name. Where the names are ours, 3 stands for `column 3` or `x3`."""
+        found, matched = self.matches(wanted)
+        found |= {name.removeprefix("column ").removeprefix("x"): name for name in ([] if self.named else self.names)}
+        names = {name: found.get(name, name) for name in wanted}
+        self.require(list(names.values()))
+        notes += matched
+        return names
+
+    def by_name(self, choices: Mapping[Any, Result], notes: list[Note]) -> dict[str, Result]:
+        """The user's choices for some columns, under the table's own names."""
+        given = {str(name).strip(PADDING): choice for name, choice in choices.items()}
+        names = self.resolved(list(given), notes)
+        return {names[name]: value for name, value in given.items()}
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        kinds = {names.get(name, name): kind for name, kind in self.kinds.items()}
+        own = [names.get(name, name) for name in self.names]
+        return replace(self, names=own, kinds=kinds, named=True) if names else self
+
     def take(self, rows: Indices) -> "Table":
         return replace(self, columns=[cells[rows] for cells in self.columns], row_numbers=self.row_numbers[rows])
 
@@ -58,94 +120,17 @@ class Table:
 
     def without(self, names: Sequence[str]) -> "Table":
         self.require(names)
-        return self.only([name for name in self.names if name not in names])
+        unwanted = set(names)
+        return self.only([name for name in self.names if name not in unwanted])
 
     def where(self, rows: Indices) -> str:
         """Some rows, as a message names them."""
         return f"{self.row_word}{'s' if len(rows) > 1 else ''} {listed(self.row_numbers[rows].tolist(), 5)}"
 
 
-def as_table(data: Any, prefix: str = "x") -> Table:
-    """A table from a data frame, or from anything that NumPy can make a matrix of."""
-    if isinstance(data, Table):
-        return data
-    if type(data) in (dict, pl.LazyFrame):
-        remedy = "pandas.DataFrame(X)" if isinstance(data, dict) else "X.collect()"
-        raise InputError(f"A {type(data).__name__} is not a table that can be read. Pass {remedy}.")
-    if isinstance(data, np.ndarray) or not hasattr(data, "columns"):
-        return _from_array(data, prefix)
-    labels = list(data.columns)
-    names = [f"{prefix}{label}" if isinstance(label, Integral) else str(label).strip() for label in labels]
-    if len(set(names)) < len(names):
-        raise InputError(f"Several columns are named {listed({n for n in names if names.count(n) > 1})}. Rename them.")
-    series = list(nw.from_native(data, eager_only=True).iter_columns())
-    declared = frozenset(
-        name for name, column in zip(names, series, strict=True) if column.dtype in (nw.Categorical, nw.Enum)
-    )
-    named = labels != list(range(len(labels)))
-    return Table(names, [_series_cells(column) for column in series], np.arange(len(data)), "row", named, declared)
-
-
-def as_array(data: Any) -> np.ndarray:
-    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data):
-        raise InputError("Sparse matrices are not supported. Make it dense with .toarray().")
-    try:
-        array = np.asarray(data)
-    except ValueError as error:
-        raise InputError("The rows differ in length. Give each row one value for each column.") from error
-    if array.dtype.kind == "U" and not isinstance(data, np.ndarray):
-        return np.asarray(data, dtype=object)  # NumPy would spell a list's gaps as 'nan'
-    if array.dtype.kind == "c":
-        raise InputError("Complex data not supported. Give the real and imaginary parts as two columns.")
-    if isinstance(data, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(data), np.array(None), array)
-    return array
-
-
-def _from_array(data: Any, prefix: str) -> Table:
-    array = as_array(data)
-    if array.ndim != 2:
-        raise InputError(
-            f"Expected a table with rows and columns, but got {array.ndim} dimensions. Reshape your data: "
-            "array.reshape(-1, 1) if it is one column, or array.reshape(1, -1) if it is one row."
-        )
-    names = [f"{prefix}{position}" for position in range(array.shape[1])]
-    numeric = array.dtype.kind in "biuf"
-    columns: Any = array.astype(np.float64, copy=False).T if numeric else [_array_cells(column) for column in array.T]
-    return Table(names, columns, np.arange(len(array)), named=False)
-
-
-def _series_cells(series: nw.Series) -> Cells:
-    if series.dtype.is_numeric():
-        return (series if series.dtype == nw.Float64 else series.cast(nw.Float64)).to_numpy()
-    if series.dtype in (nw.Datetime, nw.Date):
-        return series.dt.timestamp("us").cast(nw.Float64).to_numpy() / _MICROSECONDS_A_DAY
-    native = series.to_native()
-    if (
-        isinstance(native, pl.Series)
-        and not native.dtype.is_nested()
-        and native.dtype not in (pl.Object, pl.Boolean, pl.Duration)
-    ):
-        return native.cast(pl.String)
-    return _array_cells(np.asarray(series.to_numpy()))
-
-
-def _array_cells(values: np.ndarray) -> Cells:
-    if values.dtype.kind == "c":
-        as_array(values)
-    if values.dtype.kind in "mM":
-        origin = np.datetime64(0, "us") if values.dtype.kind == "M" else np.timedelta64(0, "us")
-        return (values - origin) / np.timedelta64(1, "D")
-    items = [value if type(value) is str else None if is_gap(value) else value for value in values.tolist()]
-    if isinstance(next((item for item in items if item is not None), None), date) and all(
-        isinstance(item, date | None) for item in items
-    ):
-        return _array_cells(np.array(items, "datetime64[us]"))
-    return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String)
-
-
-def is_gap(value: Any) -> bool:
-    """None, NaN, and pandas' NA and NaT."""
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return True
-    return isinstance(value, float | np.floating) and bool(np.isnan(value))
+def for_each_column(table: Table, work: Callable[[Table, str], Result]) -> list[Result]:
+    """Long columns side by side, since Polars works on each with one core and without the GIL."""
+    if len(table) < _LONG:
+        return [work(table, name) for name in table.names]
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(partial(work, table), table.names))

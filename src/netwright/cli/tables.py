@@ -1,0 +1,52 @@
+"""The tables that commands read, and how their rows are written out again."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from netwright.cli.terminal import say_notes
+from netwright.errors import InputError
+from netwright.files.body import Contents
+from netwright.files.options import Reading
+from netwright.files.reading import missing_codes, read_file
+from netwright.files.writing import with_plain_numbers
+from netwright.model.model import Model
+from netwright.notes import Note
+from netwright.tables.cells import merged_codes, with_gaps
+from netwright.tables.dataset import Target
+from netwright.tables.roles import Roles
+from netwright.tables.schema import Schema
+from netwright.tables.table import Kind, Table
+
+
+def table_to_learn(path: Path, reading: Reading, roles: Roles) -> tuple[Table, Table, Roles, list[Note]]:
+    """The rows as spelled; the same with gaps for the user's codes; the roles by the table's names; and the guesses."""
+    named = [*roles.special, *roles.ignored]
+    contents = read_file(path, replace(reading, expected=tuple(named)))
+    cells, notes = contents.sound, list(contents.notes)
+    try:
+        roles = roles.renamed(cells.resolved(named, notes))
+        return cells, with_gaps(cells, missing_codes(cells, reading, notes)), roles, notes
+    except InputError:
+        say_notes(notes)  # a wrong guess may be why a column is not found
+        raise
+
+
+def table_for_model(path: Path, reading: Reading, schema: Schema, target: Target) -> tuple[Contents, Table]:
+    """What the file holds; and its sound rows under the model's names, with gaps for the codes of then and now."""
+    contents = read_file(path, replace(reading, expected=(*schema.names, *target.names)))
+    notes = list(contents.notes)
+    try:
+        codes = missing_codes(contents.table, reading, notes)
+        table, matched = schema.with_own_names(with_gaps(contents.sound, codes))
+        notes += matched
+    finally:
+        say_notes(notes)
+    return contents, with_gaps(table, merged_codes(schema.missing, table.missing))
+
+
+def echoed(cells: Table, model: Model, inputs_too: bool = True) -> Table:
+    """The user's columns for an output file, with the model's numbers spelled as its results are."""
+    numbers = {column.name for column in model.schema.columns if inputs_too and column.kind is Kind.NUMBER}
+    numbers |= set(model.target.names if model.target.classes is None else ())
+    ours = cells.names if numbers <= set(cells.names) else model.schema.with_own_names(cells)[0].names
+    return with_plain_numbers(cells, [name for name, own in zip(cells.names, ours, strict=True) if own in numbers])

@@ -1,0 +1,118 @@
+"""Parquet and MATLAB files, whose columns come with their types."""
+
+import io
+import math
+import zlib
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from netwright.errors import InputError, listed
+from netwright.files.body import Contents, distinct_names
+from netwright.files.limits import check_bytes, check_shape
+from netwright.files.options import Reading
+from netwright.files.workbooks import chosen_name
+from netwright.notes import Note
+from netwright.tables.frames import as_table
+from netwright.tables.table import PADDING
+
+_EXACT_INTEGERS = 2**53
+
+
+def read_parquet(path: Path, content: bytes) -> Contents:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(content))
+        rows, columns = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
+        check_shape(path, rows, columns)
+        frame = scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"{path} cannot be read as Parquet ({error}). Copy or save it again.") from error
+    identifiers = [
+        column.cast(pl.String)
+        for column in frame
+        if column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= _EXACT_INTEGERS).any()
+    ]
+    frame = frame.with_columns(identifiers).drop("__index_level_0__", strict=False)  # the row labels of pandas
+    return _contents(path, frame.get_columns(), [])
+
+
+def read_matlab(path: Path, content: bytes, reading: Reading) -> Contents:
+    """Every variable that has the commonest length, side by side. The cases may be in rows or in columns."""
+    variables = _variables(path, content, reading)
+    lengths = Counter(length for values in variables.values() for length in set(values.shape) - {1})
+    if not lengths:
+        raise InputError(
+            f"{path} holds no matrix. Save a MATLAB table with writetable, and matrices with save(file, 'X', 'y')."
+        )
+    as_stored = [len(values) for values in variables.values()]
+    rows = max(lengths, key=lambda length: (lengths[length], length if len(variables) > 1 else length in as_stored))
+    used = {name: values for name, values in variables.items() if rows in values.shape}
+    columns = []
+    for name, values in used.items():
+        values = values if len(values) == rows else values.T
+        names = [name] if values.shape[1] == 1 else [f"{name}{place + 1}" for place in range(values.shape[1])]
+        columns += [
+            pl.Series(own, cells.tolist() if cells.dtype == object else cells)
+            for own, cells in zip(names, values.T, strict=True)
+        ]
+    notes = []
+    if turned := [name for name, values in used.items() if len(values) != rows]:
+        notes.append(Note(f"Took each column of {listed(turned)} for a case", f"there are {rows:,} of those"))
+    if others := [name for name in variables if name not in used]:
+        notes.append(Note(f"Skipped the variable {listed(others)}", f"it has no side of {rows:,} (see --sheet)"))
+    return _contents(path, columns, notes)
+
+
+def _variables(path: Path, content: bytes, reading: Reading) -> dict[str, np.ndarray]:
+    from scipy.io import loadmat, matlab, whosmat
+
+    try:
+        shapes = {name: shape for name, shape, _ in whosmat(io.BytesIO(content))}
+        wanted = list(shapes)
+        if reading.sheet is not None:
+            wanted = [chosen_name(path, wanted, name.strip(), "variable") for name in str(reading.sheet).split(",")]
+        check_bytes(path, 8 * sum(math.prod(shapes[name]) for name in wanted), unpacked=True)
+        stored = loadmat(io.BytesIO(content), variable_names=wanted)
+    except InputError:
+        raise
+    except NotImplementedError as error:
+        raise InputError(f"{path} is in MATLAB's format 7.3. Save it with save(file, ..., '-v7').") from error
+    except (matlab.MatReadError, ValueError, TypeError, OSError, LookupError, zlib.error) as error:
+        raise InputError(f"{path} cannot be read as a MATLAB file ({error}). Save it again.") from error
+    found: dict[str, Any] = {}
+    for name in wanted:
+        value = stored.get(name)
+        is_struct = type(value) is np.ndarray and value.dtype.names and value.size == 1
+        found |= {field: value[field].item() for field in value.dtype.names} if is_struct else {name: value}
+    return {name: matrix for name, value in found.items() if (matrix := _matrix(path, value)) is not None}
+
+
+def _matrix(path: Path, value: Any) -> np.ndarray | None:
+    """Real numbers, or text from a character matrix or a cell array; None for anything else."""
+    if hasattr(value, "toarray"):
+        check_bytes(path, 8 * math.prod(value.shape), unpacked=True)
+        value = value.toarray()
+    if type(value) is not np.ndarray or not value.size or value.ndim > 2:
+        return None
+    if value.dtype.kind == "U":
+        return value.astype(object).reshape(-1, 1)
+    if value.dtype.kind == "O" and all(np.size(cell) <= 1 for cell in value.flat):
+        texts = [str(np.ravel(cell)[0]) if np.size(cell) else "" for cell in value.flat]
+        return np.array(texts, object).reshape(value.shape)
+    return value.astype(np.float64) if value.dtype.kind in "biuf" else None
+
+
+def _contents(path: Path, columns: list[pl.Series], notes: list[Note]) -> Contents:
+    if not columns or not len(columns[0]):
+        raise InputError(f"{path} has no rows. Give it a row for each case.")
+    check_shape(path, len(columns[0]), len(columns))
+    given = [column.name.strip(PADDING) or f"column {place}" for place, column in enumerate(columns, 1)]
+    names, renamed = distinct_names(given)
+    frame = pl.DataFrame([column.rename(name) for column, name in zip(columns, names, strict=True)]).fill_nan(None)
+    filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    table = as_table(frame if filled.all() else frame.filter(filled))
+    return Contents(replace(table, row_numbers=filled.arg_true().to_numpy().astype(np.int64) + 1), notes + renamed)

@@ -1,0 +1,42 @@
+"""What stands between the cells of a text file."""
+
+import re
+from collections import Counter
+
+from netwright.files.options import SPACES
+from netwright.tables.numbers import GRAMMARS
+
+NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces"}  # the first wins a tie
+_NONE = "\x1f"  # for a single column
+
+_NUMBER = re.compile("|".join(GRAMMARS.values()))
+_UNSPLIT = re.compile(r"[\t;|,]|[\d?] +[-+.?\d]")
+_SPACED_CELL = re.compile(rb'"(?:[^"]|"")*"|\S+')
+
+
+def guess_separator(head: str) -> str:
+    """The one that gives the most lines the same number of cells, and leaves the fewest cells looking like several."""
+    if declared := re.match(r'"?sep=(.)', head):
+        return declared[1]
+    lines = [line for line in head.split("\n") if line.strip()]
+    lines = lines[:10] + lines[10:][-30:]
+    return max((*(mark for mark in NAMES if mark in head), _NONE), key=lambda mark: _fitness(lines, mark))
+
+
+def _fitness(lines: list[str], mark: str) -> float:
+    if mark == SPACES:
+        lines = with_tabs("\n".join(lines).encode()).decode().split("\n")
+    # What stands in quotation marks is one cell, whatever it holds.
+    rows = [re.sub(r'"[^"]*"', "q", line).split("\t" if mark == SPACES else mark) for line in lines]
+    width, count = Counter(map(len, reversed(rows))).most_common(1)[0] if rows else (0, 0)
+    if width < 2 and mark != _NONE:
+        return -1
+    cells = [cell.strip() for row in rows for cell in row[:200]]
+    whole = sum(not _UNSPLIT.search(cell) or _NUMBER.match(cell) is not None for cell in cells)
+    return count / max(len(rows), 1) * (0.1 + (whole / max(len(cells), 1)) ** 2)
+
+
+def with_tabs(content: bytes) -> bytes:
+    """A tab for each run of spaces, and no comment sign before the names."""
+    split = _SPACED_CELL.findall if b'"' in content else bytes.split
+    return b"\n".join(b"\t".join(split(line.removeprefix(b"# ").removeprefix(b"% "))) for line in content.split(b"\n"))
