@@ -152,6 +152,7 @@ def test_score_matches_targets_by_name_and_skips_gaps(mixed):
     assert model.score(x, targets[["b", "a"]].mask(targets.a > 2)) > 0.99
 
 
-def test_classes_that_differ_only_in_padding_are_refused(rng):
-    with pytest.raises(InputError, match="'p ' both with and without"):
-        NetClassifier().fit(rng.normal(size=(30, 1)), ["p", "p ", "n"] * 10)
+def test_classes_that_differ_only_in_padding_are_one():
+    x, y = np.tile([[1.0], [2.0], [-3.0]], (10, 1)), ["p", "p ", "n"] * 10
+    model = NetClassifier().fit(x, y)
+    assert (list(model.classes_), model.score(x, y)) == (["n", "p"], 1)

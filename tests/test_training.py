@@ -18,6 +18,7 @@ from netwright import (
     NetClassifier,
     NetRegressor,
     NetwrightWarning,
+    Preparation,
     load,
 )
 from netwright.control import Control
@@ -151,6 +152,7 @@ OPTIONS = {
     "weight_decay": 0.1,
     "dropout": 0.2,
     "decay_per_input": True,
+    "preparation": Preparation(scaling="minmax"),
 }
 
 

@@ -151,9 +151,9 @@ def test_time_runs_forward_in_every_split(fit, line, inner_splits, rng):
     assert tested.sort_values("day").test_fold.is_monotonic_decreasing
     latest_seen = sorted({data.times.max() for data, _ in inner_splits})[:-1]
     starts = sorted(pd.to_datetime(tested.day).groupby(tested.test_fold).min())
-    assert all(pd.Timestamp(seen, unit="us") < start for seen, start in zip(latest_seen, starts, strict=True))
+    assert all(pd.Timestamp(seen, unit="D") < start for seen, start in zip(latest_seen, starts, strict=True))
     assert all(data.times[training].max() < data.times[held].min() for data, (training, held) in inner_splits)
-    assert "unreadable in lines 2, 3" in fit(line.assign(day="03/04/05"), "--time", "day")[0].stderr
+    assert "--date-order" in fit(line.assign(day="03/04/05"), "--time", "day")[0].stderr
 
 
 def test_the_users_split_rules_and_its_test_rows_play_no_part(fit, line, inner_splits):
