@@ -189,7 +189,7 @@ def test_a_very_wide_table_is_adapted_to(rng):
     hidden = rng.normal(size=(140, 1))
     x = hidden + rng.normal(size=(140, 1500))
     model = AutoRegressor().fit(x[:40], hidden[:40, 0])
-    assert any("1,500 inputs outnumber the 40 rows" in str(note) for note in model.notes_)
+    assert any("40 rows are few for 1,500 inputs" in str(note) for note in model.notes_)
     assert model.score(x[40:], hidden[40:, 0]) > 0.8
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from netwright.design.candidate import Candidate
 from netwright.design.networks import architecture_for
 from netwright.design.workbench import Trial, Workbench
-from netwright.notes import Note
 from netwright.prepare.inputs import Coding
 from netwright.prepare.knots import CurveCoding, curve_coding
 from netwright.prepare.targets import TargetCoding, bounded
@@ -32,7 +31,7 @@ def by_descent(
     return Candidate(name, inputs, bench.targets, architecture, trainer, _PARTS, patience=4)
 
 
-def _by_evidence(name: str, bench: Workbench, inputs: Coding, hidden: tuple[int, ...], iterations: int) -> Candidate:
+def by_evidence(name: str, bench: Workbench, inputs: Coding, hidden: tuple[int, ...], iterations: int) -> Candidate:
     architecture = architecture_for(inputs, hidden, "tanh", bench.targets)
     trainer = LevenbergMarquardt(True, inputs.origins if hidden else None)
     checkpoints = tuple(count for count in _ITERATIONS if count <= iterations)
@@ -47,15 +46,18 @@ def _iteration_cost(candidate: Candidate, rows: int) -> int:
 
 def linear(bench: Workbench) -> Candidate:
     """For numbers its inputs are not clipped within the training range, so that a linear law is not bent."""
+    return linear_on("linear", bench, bench.coder.bounded if bench.data.target.classes is None else bench.coder.robust)
+
+
+def linear_on(name: str, bench: Workbench, inputs: Coding) -> Candidate:
     numbers = bench.data.target.classes is None
-    inputs = bench.coder.bounded if numbers else bench.coder.robust
-    exact = replace(_by_evidence("linear", bench, inputs, (), 30), checkpoints=(30,), most_rows=LARGE)
+    exact = replace(by_evidence(name, bench, inputs, (), 30), checkpoints=(30,), most_rows=LARGE)
     if _iteration_cost(exact, len(bench.data)) < (2e9 if numbers else 2e7):
         return exact
-    return by_descent("linear", bench, inputs, (), gate_decay=0.1, steps=400)
+    return by_descent(name, bench, inputs, (), gate_decay=0.1, steps=400)
 
 
-def portfolio(bench: Workbench, most_weights: float, notes: list[Note]) -> list[Candidate]:
+def portfolio(bench: Workbench, most_weights: float) -> list[Candidate]:
     """The families beyond the linear one, slowest first, each narrowed until it is within `most_weights`."""
     rows, robust = len(bench.data), bench.coder.robust
     deep, curves = (64 if rows < LARGE else 160,) * 3, curve_coding(bench.coder, most_weights / 3)
@@ -74,17 +76,13 @@ def portfolio(bench: Workbench, most_weights: float, notes: list[Note]) -> list[
                 found.append(replace(candidate, targets=bounded(bench.targets)))
                 break
             hidden = tuple(int(units * 0.8) for units in hidden)
-    found += _bayesian(bench, min(most_weights, 200, rows / 2))
-    if robust.width > rows:
-        reason = f"{robust.width:,} inputs outnumber the {rows:,} rows, too many for second-order steps"
-        notes.append(Note("Tried only networks that learn to switch inputs off", reason))
-    return found
+    return found + _bayesian(bench, min(most_weights, 200, rows / 2))
 
 
 def _bayesian(bench: Workbench, most_weights: float) -> list[Candidate]:
     """For smooth laws, the widest that fits. It does little for classes."""
     for units in range(16, 2, -1) if bench.data.target.classes is None else ():
-        candidate = _by_evidence("Bayesian", bench, bench.coder.robust, (units, (units + 1) // 2), 140)
+        candidate = by_evidence("Bayesian", bench, bench.coder.robust, (units, (units + 1) // 2), 140)
         if candidate.n_weights <= most_weights:
             return [replace(candidate, most_rows=3_000)]
     return []
@@ -95,7 +93,7 @@ def small(bench: Workbench, hidden: tuple[int, ...]) -> Candidate:
     if not hidden:
         return linear(bench)
     name = {1: "one layer", 2: "two layers"}.get(len(hidden), f"{len(hidden)} layers")
-    candidate = replace(_by_evidence(name, bench, bench.coder.robust, hidden, 200), restarts=2)
+    candidate = replace(by_evidence(name, bench, bench.coder.robust, hidden, 200), restarts=2)
     if _iteration_cost(candidate, len(bench.data)) > 1e8:
         return by_long_descent(name, bench, hidden, len(bench.data))
     return candidate

@@ -10,6 +10,7 @@ from netwright.arrays import Doubles
 from netwright.design import families
 from netwright.design.blend import blend_shares
 from netwright.design.candidate import Candidate
+from netwright.design.wide import wide_families
 from netwright.design.workbench import Trial, Workbench
 from netwright.model.program import Node, mean_of
 from netwright.notes import Note
@@ -45,7 +46,8 @@ def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True
     if not bench.coder.robust.width or control.reason_to_stop():
         return Portfolio([linear], {linear: 1.0}, [])
     notes: list[Note] = []
-    candidates = {c.name: c for c in _paced(bench, families.portfolio(bench, most_weights, notes))}
+    offered = [*families.portfolio(bench, most_weights), *wide_families(bench, most_weights, notes)]
+    candidates = {candidate.name: candidate for candidate in _paced(bench, offered)}
     logarithms = code_logarithms(bench.data, bench.recipe)
 
     def twins(*names: str) -> list[Trial]:

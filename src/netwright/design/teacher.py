@@ -13,6 +13,7 @@ from netwright.design.portfolio import Portfolio
 from netwright.design.workbench import Trial, Workbench
 from netwright.engine.network import Rows
 from netwright.model.program import evaluate
+from netwright.prepare.selection import MOST_CELLS, forward_selection
 
 _SHUFFLED_ROWS = 30_000  # predicted in all, to rank the inputs
 _INVENTED_ROWS = 20_000
@@ -45,10 +46,10 @@ class Teacher:
 
     @cached_property
     def _importances(self) -> Doubles:
-        """The rise in held-out error when a column is shuffled. For very many columns, their correlations."""
+        """The rise in held-out error when a column is shuffled. Very many columns take a quicker test."""
         bench, count = self.bench, len(self.bench.schema.columns)
         if count > _MOST_SHUFFLED_COLUMNS or bench.control.interrupted or bench.control.time_left() < 1:
-            return self._correlations()
+            return self._without_networks()
         rises, rows_seen = np.zeros(count), 0
         for fold, split in enumerate(bench.splits[: self.folds]):
             rows = bench.rng.permutation(split.held_out)[: max(_SHUFFLED_ROWS // ((count + 1) * self.folds), 1)]
@@ -61,12 +62,16 @@ class Teacher:
             rows_seen += rows.size
         return rises / rows_seen
 
-    def _correlations(self) -> Doubles:
-        """The share of the targets' variance that each column explains by itself."""
+    def _without_networks(self) -> Doubles:
+        """First the inputs that forward selection takes; then the rest, by the variance that each explains alone."""
         bench, coding = self.bench, self.bench.coder.robust
-        rows = bench.rows(coding, bench.targets)
-        inputs, targets = (values - values.mean(axis=0) for values in (rows.inputs, rows.targets))
+        rows, step = bench.rows(coding, bench.targets), -(-len(bench.data) * max(coding.width, 1) // MOST_CELLS)
+        inputs, targets = (values[::step] - values.mean(axis=0, dtype=np.float64) for values in rows[:2])
         explained = ((inputs.T @ targets) ** 2).sum(axis=1) / ((inputs**2).sum(axis=0) + 1e-30) / len(inputs)
+        order, count = forward_selection(inputs, targets)
+        if count:
+            explained *= 1e-12
+            explained[order[:count]] = 1 + np.arange(count, 0, -1)
         return np.bincount(coding.origins, explained, len(bench.schema.columns)).astype(np.float64)
 
     @property
