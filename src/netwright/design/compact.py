@@ -141,6 +141,8 @@ def _search(trail: _Trail, teacher: Teacher) -> None:
     trail.attempt(bench, (), f"no hidden layer{used}")
     # A hidden layer needs room for a few units, and more inputs than a quarter of the rows cannot be told from noise.
     fewer_inputs = min(max(_widest(trail, teacher, ranking, (4,)), 1), max(len(bench.data) // 4, 5))
+    if len(bench.data) < 5 * ranking.size:  # a wide table
+        fewer_inputs = min(fewer_inputs, 2 * teacher.useful_inputs + 2)
     if fewer_inputs < room and not bench.control.reason_to_stop():
         trail.attempt(bench, (1,), f"one unit{used}")
         bench, used = on_first(fewer_inputs)
