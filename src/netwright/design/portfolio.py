@@ -10,7 +10,7 @@ from netwright.arrays import Doubles
 from netwright.design import families
 from netwright.design.blend import blend_shares
 from netwright.design.candidate import Candidate
-from netwright.design.wide import wide_families
+from netwright.design.wide import is_wide, wide_families
 from netwright.design.workbench import Trial, Workbench
 from netwright.model.program import Node, mean_of
 from netwright.notes import Note
@@ -71,11 +71,25 @@ def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True
             added.append(Trial(bench, longer))
             shares.pop(trials[0], None)  # the curved family, which this replaces
         trials[-1:-1] = added
-        hopeful = [trial for trial in trials if trial in (*shares, *added, linear)]
+        hopeful = [trial for trial in trials if trial in (*shares, *added) or not trial.candidate.hidden]
         with control.stage(first / sizes.size, 1, "cross-validation"):
             bench.advance(hopeful)
         shares = _shares(bench, hopeful, _NEGLIGIBLE * drop_early)
+        if drop_early and is_wide(bench) and bench.data.target.classes is None:
+            shares = _linear_unless_beaten(bench, hopeful, shares, notes)
     return Portfolio([trial for trial in trials if trial.folds], shares, notes)
+
+
+def _linear_unless_beaten(
+    bench: Workbench, trials: list[Trial], shares: dict[Trial, float], notes: list[Note]
+) -> dict[Trial, float]:
+    """With few rows and many families, some network always validates a little better by luck."""
+    linear = _shares(bench, [trial for trial in trials if not trial.candidate.hidden], _NEGLIGIBLE)
+    simple, blended = (bench.losses(Portfolio([], own, []).held_predictions) for own in (linear, shares))
+    if simple.size != blended.size or (gains := simple - blended).mean() > gains.std() / np.sqrt(gains.size):
+        return shares
+    notes.append(Note("Kept to linear models", "no blend with hidden layers validated clearly better"))
+    return linear
 
 
 def _paced(bench: Workbench, candidates: list[Candidate]) -> list[Candidate]:

@@ -20,6 +20,11 @@ def _softmax(x: Doubles) -> Doubles:
     return grown / grown.sum(axis=1, keepdims=True)
 
 
+def _standardise(x: Doubles) -> Doubles:
+    centred = np.clip(x - x.mean(axis=1, keepdims=True), -1e150, 1e150)
+    return centred / np.sqrt(np.mean(centred * centred, axis=1, keepdims=True) + 1e-300)
+
+
 def _soft_clip(x: Doubles) -> Doubles:
     x = np.clip(x, -1e100, 1e100)
     return x / np.sqrt(1 + x * x / 9)
@@ -31,6 +36,7 @@ FUNCTIONS: dict[str, Callable[[Doubles], Doubles]] = {
     "relu": lambda x: np.maximum(x, 0),
     "silu": lambda x: x * _logistic(x),
     "softmax": _softmax,
+    "standardise": _standardise,
     "soft_clip": _soft_clip,
     "exp": lambda x: np.exp(np.minimum(x, 700.0)),
     "log": lambda x: np.log(np.maximum(x, 1e-300)),
@@ -170,7 +176,7 @@ class Power:
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """One of FUNCTIONS: of each value, or for softmax of each row."""
+    """One of FUNCTIONS: of each value, or for softmax and standardise of each row."""
 
     name: str
 
