@@ -15,6 +15,7 @@ from netwright.design.leaderboard import Rule
 from netwright.design.noise import learn_spread
 from netwright.design.outcome import Outcome
 from netwright.design.preparing import prepared
+from netwright.design.skew import with_transforms_that_help
 from netwright.design.splits import search_splits
 from netwright.design.suspicions import suspicions
 from netwright.design.workbench import Workbench
@@ -64,8 +65,9 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
     with one_blas_thread():
         ready = prepared(data, brief.recipe, brief.n_jobs, rng, control)
         data, schema, raw = ready.data, ready.schema, ready.raw
-        bench = Workbench(data, schema, raw, search_splits(data, rng), brief.n_jobs, rng, control, brief.recipe)
-        notes += [*ready.notes, *target_notes(data, bench.targets), *suspicions(data, schema, raw, bench.coder)]
+        recipe = with_transforms_that_help(data, schema, raw, brief.recipe)
+        bench = Workbench(data, schema, raw, search_splits(data, rng), brief.n_jobs, rng, control, recipe)
+        notes += [*ready.notes, *suspicions(data, schema, raw, bench.coder)]
         if len(data) >= LARGE and data.subsets is None:
             reason = f"with {len(data):,} rows that is enough to choose by, and the time goes to wider networks"
             notes.append(Note(f"Validated on only {bench.held.size:,} rows", reason))
@@ -82,7 +84,7 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
         else:
             outputs, intervals = _class_outputs(outcome, brief), None
         outputs["outside"] = outside_node(bench.schema, bench.raw, bench.coder)
-    notes += [*bench.coder.notes, *outcome.notes]
+    notes += [*bench.coder.notes, *target_notes(data, bench.targets), *outcome.notes]
     if intervals and (count := len(outcome.held_predictions)) < _FEWEST_FOR_INTERVALS:
         notes.append(Note("The intervals are rough", f"they rest on {counted(count, 'validation row')}", True))
     if stop:

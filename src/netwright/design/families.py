@@ -60,7 +60,7 @@ def linear_on(name: str, bench: Workbench, inputs: Coding) -> Candidate:
 def portfolio(bench: Workbench, most_weights: float) -> list[Candidate]:
     """The families beyond the linear one, slowest first, each narrowed until it is within `most_weights`."""
     rows, robust = len(bench.data), bench.coder.robust
-    deep, curves = (64 if rows < LARGE else 160,) * 3, curve_coding(bench.coder, most_weights / 3)
+    deep, curves = (64 if rows < LARGE else 160,) * 3, curve_coding(bench.curve_coder, most_weights / 3)
     # A class says less about a row than a number does, so its networks are held more firmly.
     decay, gate_decay = (0.02, 0.0) if bench.data.target.classes is None else (0.08, 0.045)
     sparse = {"jagged": True, "gate_decay": 5 * decay, "first_decay": 15 * decay}

@@ -51,19 +51,18 @@ def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True
     logarithms = code_logarithms(bench.data, bench.recipe)
 
     def twins(*names: str) -> list[Trial]:
-        if not logarithms:
-            return []
-        return [Trial(bench, families.on_logarithms(c, logarithms)) for c in candidates.values() if c.name in names]
+        named = [candidate for candidate in (*candidates.values(), linear.candidate) if candidate.name in names]
+        return [Trial(bench, families.on_logarithms(one, logarithms)) for one in named] if logarithms else []
 
-    trials = [*(Trial(bench, candidate) for candidate in candidates.values()), *twins("plain", "Bayesian"), linear]
+    trials = [*(Trial(bench, candidate) for candidate in candidates.values()), *twins("plain", "Bayesian")]
+    trials += [*(twins("linear") if bench.recipe.transforms else []), linear]  # logarithms all round: a power law
     sizes, start = np.cumsum([split.held_out.size for split in bench.splits]), time.time()
     first = min(int(np.searchsorted(sizes, _SCREENING_ROWS)) + 1, 2, sizes.size)
     with control.stage(0.03, first / sizes.size, "screening"):
         bench.advance(trials, first)
     shares = _shares(bench, trials, _HOPELESS * drop_early)
     if control.time_left() > (time.time() - start) * (sizes.size / first + 2):  # with time for the final networks
-        favoured = sum(share for trial, share in shares.items() if trial.candidate.targets is logarithms) > 0.5
-        added = twins("curved") if favoured else []
+        added = twins("curved") if favours_logarithms(shares) else []
         loss = min(trial.loss for trial in trials)
         promising = "curved" in candidates and trials[0].loss < _WITHIN_REACH * loss
         longer = promising and families.for_precision(candidates["curved"], loss, len(bench.data))
@@ -78,6 +77,10 @@ def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True
         if drop_early and is_wide(bench) and bench.data.target.classes is None:
             shares = _linear_unless_beaten(bench, hopeful, shares, notes)
     return Portfolio([trial for trial in trials if trial.folds], shares, notes)
+
+
+def favours_logarithms(shares: dict[Trial, float]) -> bool:
+    return sum(share for trial, share in shares.items() if trial.candidate.targets.transforms) > 0.5
 
 
 def _linear_unless_beaten(

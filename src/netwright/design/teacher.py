@@ -9,7 +9,7 @@ from netwright.arrays import Doubles, Indices
 from netwright.design import families
 from netwright.design.candidate import Candidate
 from netwright.design.networks import coded, engine_rows
-from netwright.design.portfolio import Portfolio
+from netwright.design.portfolio import Portfolio, favours_logarithms
 from netwright.design.workbench import Trial, Workbench
 from netwright.engine.network import Rows
 from netwright.model.program import evaluate
@@ -25,7 +25,10 @@ class Teacher:
         self.bench, self.portfolio = bench, portfolio
         self.folds = min(len(trial.folds) for trial in portfolio.shares)
         self.loss = float(bench.losses(portfolio.held_predictions).mean())
-        self._columns = {bench: np.arange(len(bench.schema.columns))}
+        self._columns, self._recipe = {bench: np.arange(len(bench.schema.columns))}, bench.recipe
+        if favours_logarithms(portfolio.shares) and not bench.recipe.target_transforms:
+            evened = dict.fromkeys(bench.data.target.names, "auto")
+            self._columns, self._recipe = {}, replace(bench.recipe, target_transforms=evened)
 
     def bench_for(self, columns: Indices) -> Workbench:
         """The same rows and folds, with only some of the inputs."""
@@ -33,7 +36,7 @@ class Teacher:
         for bench, own in self._columns.items():
             if np.array_equal(own, wanted):
                 return bench
-        self._columns[bench := self.bench.with_columns(wanted)] = wanted
+        self._columns[bench := self.bench.with_columns(wanted, self._recipe)] = wanted
         return bench
 
     def ranking(self) -> Indices:

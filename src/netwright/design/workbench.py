@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -105,13 +105,23 @@ class Workbench:
         self._coded: dict[Coding, Singles] = {}
 
     @property
+    def curve_coder(self) -> InputCoder:
+        """Learned curves find their own shape, and do no better for a transform that was chosen by skew."""
+        chosen = {name: transform for name, transform in self.recipe.transforms.items() if transform != "auto"}
+        if chosen == self.recipe.transforms or self.recipe.components:
+            return self.coder
+        return InputCoder(self.schema, self.raw, replace(self.recipe, transforms=chosen))
+
+    @property
     def error_unit(self) -> float:
         """What errors are shown in: the target's own units, unless there are several or their square overflows."""
         return float(self.units[0]) if self.units.size == 1 and 1e-150 < self.units[0] < 1e150 else 1.0
 
-    def with_columns(self, kept: Indices) -> "Workbench":
+    def with_columns(self, kept: Indices, recipe: Recipe | None = None) -> "Workbench":
         schema, raw = self.schema.only(kept), self.raw[:, kept]
-        return Workbench(self.data, schema, raw, self.splits, self.n_jobs, self.rng, self.control, self.recipe)
+        return Workbench(
+            self.data, schema, raw, self.splits, self.n_jobs, self.rng, self.control, recipe or self.recipe
+        )
 
     def rows(self, inputs: Coding, targets: TargetCoding) -> Rows:
         if inputs not in self._coded:

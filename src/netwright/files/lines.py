@@ -20,7 +20,10 @@ from netwright.tables.numbers import evident_decimal
 
 def records(path: Path, text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line that it starts on."""
-    text = re.sub(f'" +(?=[{re.escape(separator)}\\r\\n]|$)', '"', text) if '" ' in text else text
+    text = text.replace("\r\n", "\n")
+    if '" ' in text:  # padding after a closing quotation mark
+        mark = re.escape(separator)
+        text = re.sub(f'((?:^|{mark}) *"(?:[^"]|"")*")(?!") *', r"\1", text, flags=re.MULTILINE)
     reader = csv.reader(io.StringIO(text, newline="\n"), delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:

@@ -10,7 +10,9 @@ NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "s
 _NONE = "\x1f"  # for a single column
 
 _NUMBER = re.compile("|".join(GRAMMARS.values()))
-_UNSPLIT = re.compile(r"[\t;|,]|[\d?] +[-+.?\d]")
+# Signs that a cell is several. Text may hold any mark, but seldom right against a digit.
+_UNSPLIT = re.compile(r"\t|\d[;|,]\S|[;|,][-.]?\d|^[-+.?\d]+( +[-+.?\d]+)+$")
+_ANY_MARK = re.compile(r"[\t;|,]|[\d?] +[-+.?\d]+( |$)")
 _SPACED_CELL = re.compile(rb'"(?:[^"]|"")*"|\S+')
 
 
@@ -32,7 +34,8 @@ def _fitness(lines: list[str], mark: str) -> float:
     if width < 2 and mark != _NONE:
         return -1
     cells = [cell.strip() for row in rows for cell in row[:200]]
-    whole = sum(not _UNSPLIT.search(cell) or _NUMBER.match(cell) is not None for cell in cells)
+    unsplit = _ANY_MARK if mark in (SPACES, _NONE) else _UNSPLIT
+    whole = sum(not unsplit.search(cell) or _NUMBER.match(cell) is not None for cell in cells)
     return count / max(len(rows), 1) * (0.1 + (whole / max(len(cells), 1)) ** 2)
 
 

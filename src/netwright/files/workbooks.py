@@ -44,6 +44,10 @@ def read_workbook(path: Path, content: bytes, reading: Reading) -> Contents:
     return contents
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _rows(sheet: Any, count: int | None = None) -> list[list[Any]]:
     return sheet.to_python(nrows=count, preserve_errors=True, empty_as_none=True)
 
@@ -52,9 +56,9 @@ def _chosen_sheet(path: Path, book: CalamineWorkbook, reading: Reading) -> tuple
     """Unless one is named: the first that has the expected names and is no mere page of notes beside the others."""
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if reading.sheet is not None:
-        return book.get_sheet_by_name(chosen_name(path, names, reading.sheet, "sheet")), []
+        return _sheet(book, chosen_name(path, names, reading.sheet, "sheet")), []
     shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    sheets = [sheet for name in names if name in shown and (sheet := book.get_sheet_by_name(name)).height]
+    sheets = [sheet for name in names if name in shown and (sheet := _sheet(book, name)).height]
     if not sheets:
         raise InputError(f"{path} is empty. Give a table with a header and a row for each case.")
     expected = {loosely(name) for name in reading.expected}

@@ -55,7 +55,7 @@ def code_targets(data: Dataset, recipe: Recipe = PLAIN) -> TargetCoding:
 
 
 def target_notes(data: Dataset, targets: TargetCoding) -> list[Note]:
-    reason = "you asked for that; predictions are in the first units, corrected to be means"
+    reason = "the network learns that; predictions are in its own units again, and corrected to be means"
     return targets.transforms.notes(data.target.names, reason) if targets.transforms else []
 
 

@@ -29,7 +29,7 @@ LEFT_OUT = {
 }
 
 _SAMPLE = 300
-_LIMIT_OR_ERROR = r"^\s*([<>≤≥]|#[A-Z])"  # <0.01, #DIV/0!
+_LIMIT, _SPREADSHEET_ERROR = r"^\s*[<>≤≥]", r"^\s*#[A-Z/0]+[!?]"  # <0.01, #DIV/0!
 _SERIAL_NAME = re.compile(r"(?i)(serial|row)([ _]?(number|no\.?))|序号|编号")
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|idx|nr\.?|row|#|unnamed: 0)|(.*[ _.-])?[Nn]o\.?|.*[a-z](Id|ID)")
 _DATE_NAME = re.compile(r"(?i)(.*[ _.-])?(date|datum|datetime|timestamp)([ _.-].*)?")
@@ -131,7 +131,9 @@ def _meant_as_numbers(cells: pl.Series, parsed: Parsed) -> bool:
     distinct, strays = np.unique(read), cells.filter(parsed.unreadable)
     if distinct.size > max(10, strays.n_unique()) and read.size > 0.2 * len(strays):
         return True
-    measured = bool((distinct % 1 > 0).any()) or strays.str.contains(_LIMIT_OR_ERROR).all()
+    if read.size and strays.str.contains(_SPREADSHEET_ERROR).all():
+        return True
+    measured = bool((distinct % 1 > 0).any()) or strays.str.contains(_LIMIT).all()
     return distinct.size > 2 and measured and len(strays) <= max(1, 0.02 * read.size)
 
 
