@@ -256,7 +256,7 @@ def test_no_text_that_we_write_can_run_as_a_formula():
     table = as_table(pl.DataFrame({"=name": risky + harmless}))
     written = pl.read_csv(b"".join(csv_pieces(table, {"@x": np.zeros(12)})))
     assert written.columns == ["'=name", "'@x"]
-    assert written["'=name"].to_list() == [f"'{cell}" for cell in risky] + harmless
+    assert written["'=name"].to_list() == [f"'{cell.strip()}" for cell in risky] + harmless
 
 
 def test_inspect(cli, rng):

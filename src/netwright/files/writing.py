@@ -38,8 +38,7 @@ def csv_pieces(table: Table, results: Mapping[str, Any]) -> Iterator[bytes]:
                 name += "_given"
             taken.add(name)
         names.append(name)
-    given = (spelled(table, name) for name in table.names)
-    cells = [read_text(column) if isinstance(column, np.ndarray) else column for column in given]
+    cells = for_each_column(table, lambda own, name: read_text(spelled(own, name)))
     cells += [pl.Series(values, nan_to_null=True) for values in results.values()]
     frame = pl.DataFrame({str(position): _defused(series) for position, series in enumerate(cells)})
     header = pl.DataFrame([_defused(pl.Series([*names, *results])).to_list()], orient="row")
