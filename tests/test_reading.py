@@ -78,6 +78,11 @@ SAVED = {
     "saved twice": CLEAN.replace(",", ";").replace("\n", ";;,,\n") + ";;;;,,\n",
     "footnote": CLEAN + "\nSource: the lab book\n",
     "totals": CLEAN + "Total,24.25,20162\n",
+    "statistics": CLEAN + "Mean,8.08,5040.5\nSD,11.91,8654.8\nMax,20.5,18000\n",
+    "subtotals": CLEAN.replace("A,,", "B Total,17.25,2150\nA,,") + "Grand Total,24.25,20162\n",
+    "long preamble": "# logger 7\n" * 250 + CLEAN,
+    "details above": "Instrument,XR200,v2\nOperator,Kim,day\n\n" + CLEAN,
+    "numpy's header": "# " + CLEAN,
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode()),
     "xlsx": workbook(("data", [NAMES, *ROWS])),
@@ -117,6 +122,22 @@ def test_matlab_cases_may_be_columns(tmp_path, rng):
     assert read_table(tmp_path / "t.mat", sheet="other").shape == (2, 2)
 
 
+def test_no_matlab_variable_is_lost_in_silence(tmp_path, capsys):
+    part = {"X": np.ones((60, 200)), "y": np.ones((60, 1)), "wavelengths": np.ones((1, 200)), "z": np.ones(60) * 1j}
+    savemat(tmp_path / "t.mat", {"train": part, "test": part})
+    with pytest.raises(InputError, match="--sheet"):
+        read_table(tmp_path / "t.mat")
+    assert read_table(tmp_path / "t.mat", sheet="train").shape == (60, 201)
+    assert capsys.readouterr().err.count("Skipped the variable") == 2
+
+
+def test_a_merged_cell_fills_its_rows(read):
+    book, content = openpyxl.load_workbook(io.BytesIO(SAVED["xlsx"])), io.BytesIO()
+    book.active.merge_cells("A3:A5")
+    book.save(content)
+    assert read(content.getvalue())["batch"].to_list() == ["A", "B", "B", "B"]
+
+
 def test_a_workbooks_sheets_dates_and_errors(read):
     first = [["day", "at", "x"], [date(2024, 1, 2), time(6), 1.5], [datetime(2024, 3, 4, 12), time(18), "#DIV/0!"]]
     content = workbook(("one", first), ("Two", [["y"], [1], [2]]))
@@ -132,6 +153,7 @@ def test_a_workbooks_sheets_dates_and_errors(read):
     ("encoding", "names"),
     [
         ("cp1252", "Temp (°C),Größe,µm"),
+        ("cp1252", "Temp °C,Dicke µm,y"),
         ("cp1251", "Температура,Давление,Выход"),
         ("gbk", "温度,压力,产量"),
         ("cp932", "温度,圧力,ひずみ"),
@@ -164,6 +186,16 @@ def test_a_clean_file_needs_no_guess(capsys):
         (",x,x,x_2\n0,1,2,3\n", ["column 1", "x", "x_3", "x_2"], 1),
         ('"Load\n(kN)",note\n1,"a, b\nc"\n2,5" pipe\n', ["Load\n(kN)", "note"], 2),
         ("grade,x\nGood,1\nPoor,2\nGood,7\nAverage,9\n", ["grade", "x"], 4),
+        ("1,2,3,4\n2,2,3,3\n", [f"column {place}" for place in (1, 2, 3, 4)], 2),
+        ("land,2019,2020,2021\nA,5000,7000,90\nB,1,2,3\n", ["land", "2019", "2020", "2021"], 2),
+        ("t,t,flow\ndegC,K,l/min\n1,2,3\n", ["t", "t_2", "flow"], 1),
+        ("Time (s)   Load (N)\n0.0        1.5\n0.1        1.7\n", ["Time (s)", "Load (N)"], 2),
+        ('"a"\t"b"\n"x"\t5\t6\n"y"\t7\t8\n', ["row", "a", "b"], 2),
+        ("a,y,remark\n1,2\n3,4,odd\n5,6\n", ["a", "y", "remark"], 3),
+        ("a,b,g\n-,-,steel\nBDL,BDL,tin\n1,2,tin\n3,4,tin\n\n,,brass\n", ["a", "b", "g"], 5),
+        ("a,b\n<LOD,<LOD\n1,2\n3,4\n", ["a", "b"], 3),
+        ("id,a,b\ngood,1,5\npoor,3,9\ngood,5,2\naverage,3,1\n", ["id", "a", "b"], 4),
+        ("id,a,b\n" + "x,1,2\n" * 7 + ",7,14\n", ["id", "a", "b"], 7),
         ("x,y\n1,2\n,3\nNA,NA\n", ["x", "y"], 3),
     ],
 )
@@ -211,6 +243,7 @@ def test_a_column_settles_its_own_spelling(cells, values, read):
     "form",
     [
         *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%y", "%m/%d/%y", "%y/%m/%d", "%d.%m.%y"),
+        *("%y.%m.%d", "%d%b%Y"),
         *("%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%a, %d %b %Y", "%Y年%m月%d日", "%m/%d/%Y 12:00:00 AM"),
     ],
 )
@@ -253,6 +286,7 @@ def test_a_bad_row_is_named_and_never_shifted(bad, read):
     [
         ('a,b\n1,2\n3,"four\n5,6\n', "Line 3 .* quotation marks"),
         ("a,b\n1,5,2\n3,5,4\n", "Line 2 .* 3 cells, but the header has 2"),
+        ('a,b\nbig,1\n",2\n",3\n', "Line 3 .* ditto"),
         (" \n,,\n", "is empty"),
         (bytes(range(256)) * 4, "not a table|--encoding"),
         ("<!DOCTYPE html><table></table>", "not a table"),
@@ -262,7 +296,7 @@ def test_a_bad_row_is_named_and_never_shifted(bad, read):
         (b"MATLAB 5.0".ljust(124) + b"\0\x01IM\x0e\0\0\0\xff", "cannot be read as a MATLAB file"),
         (b"MATLAB 7.3".ljust(124) + b"\0\x02IM" + bytes(400), "-v7"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_broken_file_gets_a_clear_error(content, message, read):
     with pytest.raises(InputError, match=message):

@@ -9,6 +9,7 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.io import savemat
 
 from netwright import (
     AutoClassifier,
@@ -210,6 +211,43 @@ def test_the_model_remembers_its_codes_for_a_gap_and_its_order_of_dates(cli, tri
     assert load("out").predict(frame)[0] == float(plain["predicted_wear"][0])
 
 
+def test_training_settles_how_later_cells_are_spelled(cli, trials):
+    trials.assign(share=[f"{i}%" for i in range(40)]).to_csv("german.csv", index=False, sep=";", decimal=",")
+    cli("fit", "german.csv", "--target", "wear", *QUICK)
+    header = "temp\talloy\tday\tshare\n"
+    assert printed(cli("predict", "out", saved(header + "5,250\tsteel\t3/4/2024\t5%")))["temp"][0] == "5.25"
+    assert "as 5000%" in cli("predict", "out", saved(header + "5\tsteel\t3/4/2024\t50")).stderr
+    failed = cli("predict", "out", saved(header + "5\tsteel\t3/4/2024\t5%\n5\tsteel\t4/13/2024\t5%"))
+    assert (failed.returncode, "day first" in failed.stderr, "line 3" in failed.stderr) == (2, True, True)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_matlab_cases_lie_as_they_did_in_training(turned, cli, rng):
+    x = rng.normal(size=(40, 3))
+    laid = np.transpose if turned else np.asarray
+    savemat("train.mat", {"x": laid(x), "t": laid(x @ [[1], [2], [3]])})
+    cli("fit", "train.mat", "--target", "t", "--out", "out")
+    for count in (1, 3, 10):
+        savemat("new.mat", {"x": laid(x[:count])})
+        found = printed(cli("predict", "out", "new.mat"))["predicted_t"].cast(float)
+        np.testing.assert_allclose(found, x[:count] @ [1, 2, 3], atol=1e-6)
+
+
+def test_a_slip_among_a_few_settings_is_named():
+    for slips in (["2OO"], ["<0.01"] * 4):
+        with pytest.raises(InputError, match=f"'{slips[0]}' in row"):
+            levels_of(slips + [100, 200, 300.5 if len(slips) > 1 else 300] * 20)
+    with pytest.warns(NetwrightWarning, match="'more' in row 0"):
+        assert levels_of(["more"] + [2, 3, 4] * 20) == ("2", "3", "4", "more")
+
+
+def test_a_target_takes_a_role(cli, trials):
+    trials.assign(wear=np.resize(["1", "2", "None"], 40)).to_csv("trials.csv")
+    cli("fit", "trials.csv", "--target", "wear", "--role", "wear=category", *QUICK)
+    assert list(load("out").classes_) == ["1", "2", "None"]
+    assert "column 1" not in kinds(load("out"))
+
+
 def test_every_row_that_holds_anything_gets_an_output_row(cli, trials):
     cli("fit", "trials.csv", "--target", "wear", "--ignore", "day", *QUICK)
     rows = [f"{i},{100 * i},steel" for i in range(12)]
@@ -224,6 +262,7 @@ def test_every_row_that_holds_anything_gets_an_output_row(cli, trials):
 def test_a_table_without_a_header_is_matched_by_place(cli, trials):
     trials[["wear", "temp", "alloy"]].to_csv("bare.txt", sep=" ", index=False, header=False)
     assert "no header" in cli("fit", "bare.txt", "--target", 1, *QUICK).stderr
+    assert cli("inspect", "bare.txt", "--target", 1).returncode == 0
     whole = printed(cli("predict", "out", "bare.txt"))["predicted_column 1"]
     trials[["temp", "alloy"]].to_csv("inputs.csv", index=False, header=False)
     assert printed(cli("predict", "out", "inputs.csv"))["predicted_column 1"].equals(whole)
@@ -237,7 +276,7 @@ def test_the_command_line_sets_roles_and_preparation(cli, trials):
         trials[:30].to_excel(book, sheet_name="first", index=False)
     sheets = ["--sheet", "first", "--test", "book.xlsx", "--test-sheet", "later"]
     assert "10 unseen rows" in cli("fit", "book.xlsx", "--target", "wear", *sheets, *options, *QUICK).stdout
-    roles = {"alloy": ["steel", "Brass"], "day": "ignore"}
+    roles = {"alloy": {"steel": 0, "Brass": 1}, "day": "ignore"}
     assert load("out").preparation == Preparation(roles, {"*": "minmax"}, target_transform={"wear": "cbrt"})
     for mistake, message in [
         (["--codes", "alloy=steel"], "COL=A:1,B:4"),

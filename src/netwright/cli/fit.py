@@ -29,6 +29,7 @@ from netwright.model.model import Model
 from netwright.notes import Note
 from netwright.tables.categories import read_text
 from netwright.tables.dataset import TEST, Dataset, check_learnable
+from netwright.tables.kinds import declared_roles
 from netwright.tables.roles import Roles, dataset_to_learn, dataset_to_score
 from netwright.tables.schema import learn_schema
 from netwright.tables.table import Table
@@ -63,8 +64,12 @@ def run_fit(
     sources: Sources, roles: Roles, folder: Path, overwrite: bool, options: dict[str, Any], started: float
 ) -> None:
     test_cells, table, roles, guesses = table_to_learn(sources.path, sources.reading, roles)
+    kinds = declared_roles(options["preparation"]["roles"], table, guesses)
+    of_inputs = {name: role for name, role in kinds.items() if name not in (*roles.special, *roles.ignored)}
+    options = options | {"preparation": options["preparation"] | {"roles": of_inputs or None}}
     say_notes(guesses)
-    data, rng = dataset_to_learn(table, roles), np.random.default_rng(options["random_state"])
+    data = dataset_to_learn(table, roles, {name: kinds[name] for name in roles.targets if name in kinds})
+    rng = np.random.default_rng(options["random_state"])
     estimator, test, splits = estimator_for(data.target, options), None, []
     data = estimator.settled(data)
     check_learnable(data)

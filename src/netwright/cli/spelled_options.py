@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from netwright.errors import InputError, listed
 from netwright.estimators.auto import AutoClassifier, AutoRegressor
 from netwright.estimators.preparation import Preparation
 from netwright.tables.dataset import Target
-from netwright.tables.table import Table
 
 _FLAGS = {"limits": "--limit", "threshold": "--threshold", "costs": "--cost"}
 
@@ -21,7 +18,7 @@ def estimator_for(target: Target, options: dict[str, Any]) -> AutoRegressor | Au
     if "sizes" in given:
         given["sizes"] = [_layers(text) for text in given["sizes"]]
     if "limits" in given:
-        given["limits"] = dict(map(_limit, given["limits"]))
+        given["limits"] = {_target_meant(name, target) or name: bounds for name, bounds in map(_limit, given["limits"])}
         if len(given["limits"]) < len(options["limits"]):
             raise InputError("--limit names a column twice. Give both its sides at once, as COL=LOW:HIGH.")
     if "costs" in given:
@@ -30,14 +27,17 @@ def estimator_for(target: Target, options: dict[str, Any]) -> AutoRegressor | Au
     return estimator.set_params(**given)
 
 
+def _target_meant(name: str, target: Target) -> str | None:
+    return next((own for own in target.names if own in (name, f"column {name}")), None)
+
+
 def _preparation(choices: dict[str, Any], target: Target) -> Preparation | None:
     """--scale and --transform name inputs and targets alike."""
-    choices, targets = dict(choices), Table(list(target.names), [], np.arange(0))
+    choices = dict(choices)
     for option in ("scaling", "transform"):
-        given = choices[option]
-        own = {*target.names, *targets.matches(list(given))[0]}
-        choices[f"target_{option}"] = {name: value for name, value in given.items() if name in own} or None
-        choices[option] = {name: value for name, value in given.items() if name not in own} or None
+        given = [(_target_meant(name, target), name, value) for name, value in choices[option].items()]
+        choices[f"target_{option}"] = {meant: value for meant, _, value in given if meant} or None
+        choices[option] = {name: value for meant, name, value in given if not meant} or None
     return None if Preparation(**choices) == Preparation() else Preparation(**choices)
 
 

@@ -14,7 +14,7 @@ from netwright.notes import Note
 from netwright.tables.cells import merged_codes, with_gaps
 from netwright.tables.dataset import Target
 from netwright.tables.roles import Roles
-from netwright.tables.schema import Schema
+from netwright.tables.schema import Column, Schema
 from netwright.tables.table import Kind, Table
 
 
@@ -33,7 +33,7 @@ def table_to_learn(path: Path, reading: Reading, roles: Roles) -> tuple[Table, T
 
 def table_for_model(path: Path, reading: Reading, schema: Schema, target: Target) -> tuple[Contents, Table]:
     """What the file holds; and its sound rows under the model's names, with gaps for the codes of then and now."""
-    contents = read_file(path, replace(reading, expected=(*schema.names, *target.names)))
+    contents = read_file(path, replace(reading, expected=(*schema.names, *target.names), turned=schema.turned))
     notes = list(contents.notes)
     try:
         codes = missing_codes(contents.table, reading, notes)
@@ -46,7 +46,13 @@ def table_for_model(path: Path, reading: Reading, schema: Schema, target: Target
 
 def echoed(cells: Table, model: Model, inputs_too: bool = True) -> Table:
     """The user's columns for an output file, with the model's numbers spelled as its results are."""
-    numbers = {column.name for column in model.schema.columns if inputs_too and column.kind is Kind.NUMBER}
-    numbers |= set(model.target.names if model.target.classes is None else ())
-    ours = cells.names if numbers <= set(cells.names) else model.schema.with_own_names(cells)[0].names
-    return with_plain_numbers(cells, [name for name, own in zip(cells.names, ours, strict=True) if own in numbers])
+    numbers = {column.name: column for column in model.schema.columns if inputs_too and column.kind is Kind.NUMBER}
+    numbers |= {name: Column(name, True) for name in model.target.names if model.target.classes is None}
+    ours = (
+        cells.names
+        if cells.named and numbers.keys() <= set(cells.names)
+        else model.schema.with_own_names(cells)[0].names
+    )
+    return with_plain_numbers(
+        cells, {name: numbers[own] for name, own in zip(cells.names, ours, strict=True) if own in numbers}
+    )

@@ -10,14 +10,12 @@ import numpy as np
 from netwright.arrays import Flags, Indices
 from netwright.errors import InputError, listed
 from netwright.files.layout import Layout, Row, is_filled, is_words
+from netwright.files.summaries import summary_rows
 from netwright.notes import Note
 from netwright.tables.categories import read_text
-from netwright.tables.cells import parse, with_usual_spelling
-from netwright.tables.table import PADDING, Cells, Kind, Table
+from netwright.tables.cells import with_usual_spelling
+from netwright.tables.table import PADDING, Cells, Table
 
-_SUMMARY = re.compile(
-    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|mittelwert|合计|总计|合計|平均)[.:]?"
-)
 _MOST_FAULTS = 0.1  # of the rows; with more, the header or the separator is likelier to be wrong
 
 
@@ -28,6 +26,7 @@ class Body:
     columns: list[Cells]
     lines: Indices
     counts: dict[int, int] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Contents:
 
 def assemble(path: Path, layout: Layout, body: Body, word: str) -> Contents:
     table, notes = _named(layout, body, word)
-    notes = [*layout.notes(word), *notes]
+    notes = [*layout.notes(word), *body.notes, *notes]
     filled = _filled_counts(table)
     repeats = _repeated_headers(body, layout)
     captions = _captions(table, body, layout, filled, repeats)
@@ -62,7 +61,7 @@ def assemble(path: Path, layout: Layout, body: Body, word: str) -> Contents:
     ragged = np.flatnonzero(np.isin(table.row_numbers, list(body.counts)))
     if ragged.size:
         notes.append(_ragged_note(path, table, ragged, body, layout))
-    if (totals := _summary_rows(table)).size:
+    if (totals := summary_rows(table)).size:
         notes.append(Note(f"Left out {table.where(totals)}", "it sums up the rows above", True))
     return Contents(table, notes, np.union1d(ragged, totals))
 
@@ -74,6 +73,7 @@ def _named(layout: Layout, body: Body, word: str) -> tuple[Table, list[Note]]:
     if layout.header is None:
         places = list(range(places[0] if word == "row" else 0, places[-1] + 1))
     given = [normalize("NFC", header.at(place)) if is_filled(header.at(place)) else "" for place in places]
+    given[0] = re.sub(r"^# (?!of )", "", given[0])  # as NumPy writes a header
     first = places[0] if layout.header is None else 0
     names, notes = distinct_names([name or f"column {at - first + 1}" for name, at in zip(given, places, strict=True)])
     return Table(names, [body.columns[place] for place in places], body.lines, word, layout.header is not None), notes
@@ -136,6 +136,7 @@ def _captions(table: Table, body: Body, layout: Layout, filled: Indices, repeats
     if len(table.names) < 2:
         return captions
     short = np.isin(body.lines, [line for line, count in body.counts.items() if count < layout.usual_width])
+    leftmost = min(next(at for at, cell in enumerate(row.cells) if is_filled(cell)) for row in layout.data)
     for end in (*np.flatnonzero(repeats), len(table)):
         for at in range(end - 1, -1, -1):
             if not filled[at]:
@@ -143,8 +144,10 @@ def _captions(table: Table, body: Body, layout: Layout, filled: Indices, repeats
             cells = _row_at(body.columns, at)
             place = next(place for place, cell in enumerate(cells) if is_filled(cell))
             apart = at > 0 and (not filled[at - 1] or body.lines[at] > body.lines[at - 1] + 1 or end < len(table))
-            only_words = short[at] and all(map(is_words, filter(is_filled, cells)))
-            lone = filled[at] == 1 and is_words(cells[place]) and (place in layout.numeric or apart)
+            phrase = not cells[place].replace("-", "").replace("_", "").isalnum()  # not just a sample's name
+            only_words = short[at] and phrase and all(map(is_words, filter(is_filled, cells)))
+            in_place = place in layout.numeric or (apart and phrase)
+            lone = filled[at] == 1 and is_words(cells[place]) and place == leftmost and in_place
             if repeats[at] or not (lone or only_words) or body.lines[at] == layout.data[0].line:
                 break
             captions[at] = True
@@ -156,28 +159,6 @@ def _ragged_note(path: Path, table: Table, rows: Indices, body: Body, layout: La
     wanted = f"the header has {len(layout.header.cells)}" if layout.header else f"most have {layout.usual_width}"
     fault = f"has {body.counts[line]} cells, but {wanted}"
     remedy = "Look for a separator too many or too few, and put text that holds one in quotation marks"
-    if rows.size > _MOST_FAULTS * len(table):
+    if rows.size >= len(table) / 2 or rows.size > max(2, _MOST_FAULTS * len(table)):
         raise InputError(f"Line {line} of {path} {fault}. {remedy}; or say how to read it: --separator, --header.")
     return Note(f"Left out {table.where(rows)}", f"line {line} {fault}. {remedy}", True)
-
-
-def _summary_rows(table: Table) -> Indices:
-    """The last rows, if each is labelled as a total or a mean and bears that out."""
-    first = len(table)
-    while first > max(len(table) - 4, 2):
-        cells = _row_at(list(table.columns), first - 1)
-        place = next(place for place, cell in enumerate(cells) if is_filled(cell))
-        if not _SUMMARY.fullmatch(cells[place]):
-            break
-        first -= 1
-    if first == len(table):
-        return np.empty(0, np.int64)
-    above = table.take(np.arange(first + 1))
-    for name in table.names:
-        values = parse(above, name, Kind.NUMBER).values
-        if not np.isnan(values[:-1]).all():
-            total, mean = np.nansum(values[:-1]), np.nanmean(values[:-1])
-            labelled = _SUMMARY.fullmatch(read_text(table[name][first : first + 1])[0] or "")
-            if labelled or (total and np.isclose(values[-1], [total, mean], rtol=2e-3, atol=0).any()):
-                return np.arange(first, len(table))
-    return np.empty(0, np.int64)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -12,9 +13,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from netwright.errors import InputError
+from netwright.errors import InputError, listed
 from netwright.files.body import Body
 from netwright.files.layout import Layout, is_filled
+from netwright.notes import Note
 from netwright.tables.numbers import evident_decimal
 
 
@@ -79,11 +81,14 @@ def _offset(content: bytes, layout: Layout) -> int:
     return sum(map(len, islice(io.BytesIO(content), layout.data[0].line - 1)))
 
 
-def any_body(path: Path, content: bytes, separator: str, layout: Layout) -> Body:
+def any_body(path: Path, content: bytes, separator: str, layout: Layout, spaced: bool) -> Body:
     first, usual = layout.data[0].line, layout.usual_width
     header = layout.header.cells if layout.header else ["name"] * usual
     width, named = len(header), max(place for place, name in enumerate(header) if is_filled(name)) + 1
     ends_filled = all(is_filled(row.at(named - 1)) for row in layout.data if len(row.cells) == usual)
+    # Where many lines stop early, their last cells were not written. With spaces, any cell could be the absent one.
+    lengths = Counter(len(row.cells) for row in layout.data if 1 < len(row.cells) < named and not spaced)
+    usual_ends = {count for count, seen in lengths.items() if count == usual or seen > max(2, len(layout.data) / 5)}
     lines, counts, rows = [], dict[int, int](), []
     for line, cells in records(
         path, "\n" * (first - 1) + content[_offset(content, layout) :].decode(), separator, True
@@ -93,10 +98,17 @@ def any_body(path: Path, content: bytes, separator: str, layout: Layout) -> Body
                 continue
             # Separators at the end of a line do no harm, unless they could as well have shifted its cells.
             spare = count == usual or (is_filled(cells[min(count, named) - 1]) and (count <= width or ends_filled))
-            if count < named or any(map(is_filled, cells[width:])) or not (spare or count == width):
+            if count not in usual_ends and (
+                count < named or any(map(is_filled, cells[width:])) or not (spare or count == width)
+            ):
                 counts[line] = count
             cells = [*cells[: width - 1], separator.join(cells[width - 1 :]).rstrip(separator), *[""] * width][:width]
+        if any(cell.startswith(separator) and "\n" in cell for cell in cells):
+            raise InputError(f'Line {line} of {path} has a lone " for a cell. If it means ditto, write the value out.')
         lines.append(line)
         rows.append(cells)
     columns = [pl.Series(cells, dtype=pl.String).replace("", None) for cells in zip(*rows, strict=True)]
-    return Body(list(columns), np.array(lines), counts)
+    notes = [
+        Note("Took the last cells of the shorter lines for gaps", f"many have only {listed(usual_ends)} cells", True)
+    ]
+    return Body(list(columns), np.array(lines), counts, notes if usual_ends else [])

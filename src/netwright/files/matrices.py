@@ -3,7 +3,6 @@
 import io
 import math
 import zlib
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from netwright.files.options import Reading
 from netwright.files.workbooks import chosen_name
 from netwright.notes import Note
 from netwright.tables.frames import as_table
+from netwright.tables.spelling import Spelling
 from netwright.tables.table import PADDING
 
 _EXACT_INTEGERS = 2**53
@@ -41,33 +41,46 @@ def read_parquet(path: Path, content: bytes) -> Contents:
 
 
 def read_matlab(path: Path, content: bytes, reading: Reading) -> Contents:
-    """Every variable that has the commonest length, side by side. The cases may be in rows or in columns."""
-    variables = _variables(path, content, reading)
-    lengths = Counter(length for values in variables.values() for length in set(values.shape) - {1})
-    if not lengths:
+    """The largest matrix, and beside it every variable of its length. The cases may be in rows or in columns."""
+    variables, notes = _variables(path, content, reading)
+    if not variables:
         raise InputError(
             f"{path} holds no matrix. Save a MATLAB table with writetable, and matrices with save(file, 'X', 'y')."
         )
-    as_stored = [len(values) for values in variables.values()]
-    rows = max(lengths, key=lambda length: (lengths[length], length if len(variables) > 1 else length in as_stored))
-    used = {name: values for name, values in variables.items() if rows in values.shape}
-    columns = []
-    for name, values in used.items():
-        values = values if len(values) == rows else values.T
-        names = [name] if values.shape[1] == 1 else [f"{name}{place + 1}" for place in range(values.shape[1])]
-        columns += [
-            pl.Series(own, cells.tolist() if cells.dtype == object else cells)
-            for own, cells in zip(names, values.T, strict=True)
-        ]
-    notes = []
-    if turned := [name for name, values in used.items() if len(values) != rows]:
-        notes.append(Note(f"Took each column of {listed(turned)} for a case", f"there are {rows:,} of those"))
-    if others := [name for name in variables if name not in used]:
+    expected = set(reading.expected)
+    largest = max(variables.values(), key=np.size)
+
+    def merit(turned: bool) -> tuple[int, ...]:
+        rows = largest.shape[turned]
+        own = _columns(variables, rows, turned)
+        beside = sum(rows in values.shape and values.dtype != object for values in variables.values()) * (rows >= 5)
+        # For a trained model, a matrix must have just the columns that it had then.
+        surplus = len(own.keys() - expected) if reading.turned is not None else 0
+        return len(expected & own.keys()), -surplus, turned == reading.turned, rows > 1, beside, not turned
+
+    turned = max((False, True), key=merit)
+    rows = largest.shape[turned]
+    columns = _columns(variables, rows, turned)
+    if turned and min(largest.shape) > 1:
+        notes.append(Note("Took each column of the matrices for a case", f"there are {rows:,} of those"))
+    if others := [name for name, values in variables.items() if rows not in values.shape]:
         notes.append(Note(f"Skipped the variable {listed(others)}", f"it has no side of {rows:,} (see --sheet)"))
-    return _contents(path, columns, notes)
+    series = [pl.Series(name, cells.tolist() if cells.dtype == object else cells) for name, cells in columns.items()]
+    contents = _contents(path, series, notes)
+    return replace(contents, table=replace(contents.table, spelling=Spelling(turned=turned)))
 
 
-def _variables(path: Path, content: bytes, reading: Reading) -> dict[str, np.ndarray]:
+def _columns(variables: dict[str, np.ndarray], rows: int, turned: bool) -> dict[str, np.ndarray]:
+    columns: dict[str, np.ndarray] = {}
+    for name, values in variables.items():
+        if rows in values.shape:
+            own = values if values.shape[1] == rows and (turned or len(values) != rows) else values.T
+            names = [name] if len(own) == 1 else [f"{name}{place + 1}" for place in range(len(own))]
+            columns |= zip(distinct_names([*columns, *names])[0][len(columns) :], own, strict=True)
+    return columns
+
+
+def _variables(path: Path, content: bytes, reading: Reading) -> tuple[dict[str, np.ndarray], list[Note]]:
     from scipy.io import loadmat, matlab, whosmat
 
     try:
@@ -86,9 +99,15 @@ def _variables(path: Path, content: bytes, reading: Reading) -> dict[str, np.nda
     found: dict[str, Any] = {}
     for name in wanted:
         value = stored.get(name)
-        is_struct = type(value) is np.ndarray and value.dtype.names and value.size == 1
-        found |= {field: value[field].item() for field in value.dtype.names} if is_struct else {name: value}
-    return {name: matrix for name, value in found.items() if (matrix := _matrix(path, value)) is not None}
+        if not (type(value) is np.ndarray and value.dtype.names and value.size == 1):
+            found[name] = value
+        elif found.keys() & value.dtype.names:
+            raise InputError(f"Several variables of {path} hold {listed(value.dtype.names)}. Choose one with --sheet.")
+        else:
+            found |= {field: value[field].item() for field in value.dtype.names}
+    matrices = {name: matrix for name, value in found.items() if (matrix := _matrix(path, value)) is not None}
+    others = [name for name in found if name not in matrices]
+    return matrices, [Note(f"Skipped the variable {listed(others)}", "it is no real matrix and no text")] * bool(others)
 
 
 def _matrix(path: Path, value: Any) -> np.ndarray | None:

@@ -26,6 +26,7 @@ class Reading:
     date_order: str | None = None
     missing: Any = None
     expected: tuple[str, ...] = ()
+    turned: bool | None = None  # for a trained model: whether its matrices had the cases in columns
     as_spelled: bool = True  # otherwise numbers need not be kept as text
 
     def __post_init__(self) -> None:

@@ -21,6 +21,7 @@ def guess_separator(head: str) -> str:
     if declared := re.match(r'"?sep=(.)', head):
         return declared[1]
     lines = [line for line in head.split("\n") if line.strip()]
+    lines = [line for line in lines if not line.startswith(("#", "%"))] or lines
     lines = lines[:10] + lines[10:][-30:]
     return max((*(mark for mark in NAMES if mark in head), _NONE), key=lambda mark: _fitness(lines, mark))
 
@@ -42,4 +43,13 @@ def _fitness(lines: list[str], mark: str) -> float:
 def with_tabs(content: bytes) -> bytes:
     """A tab for each run of spaces, and no comment sign before the names."""
     split = _SPACED_CELL.findall if b'"' in content else bytes.split
-    return b"\n".join(b"\t".join(split(line.removeprefix(b"# ").removeprefix(b"% "))) for line in content.split(b"\n"))
+    lines = [line.removeprefix(b"# ").removeprefix(b"% ") for line in content.split(b"\n")]
+    width = Counter(len(split(line)) for line in lines[:200] if line.strip()).most_common(1)
+
+    def cells(line: bytes) -> list[bytes]:
+        found = split(line)
+        if width and len(found) > width[0][0] == len(apart := re.split(rb"\s{2,}|\t", line.strip())):
+            return apart  # in aligned columns, a single space is part of a cell
+        return found
+
+    return b"\n".join(b"\t".join(cells(line)) for line in lines)

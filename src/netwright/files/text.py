@@ -3,7 +3,7 @@
 import io
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +32,7 @@ def read_text_file(path: Path, content: bytes, reading: Reading) -> Contents:
     content, notes = _as_utf8(path, content, reading.encoding)
     if b"\r" in content and _count(content, "\r") != _count(content, "\r\n"):
         content = re.sub(rb"\r+\n|\r", b"\n", content)
-    head = _head(content)
+    head = _head(content, reading.header)
     if sum(map(head.count, map(chr, range(1, 9)))) > 0.01 * len(head) or re.match(
         r"\s*(<[?!]|<html|<table|%PDF)", head
     ):
@@ -42,15 +42,17 @@ def read_text_file(path: Path, content: bytes, reading: Reading) -> Contents:
         notes.append(Note(f"Split the lines at {NAMES[separator]}", "that fits them best (--separator overrides it)"))
     if spaced := separator == SPACES:
         content, separator = with_tabs(content), "\t"
-        head = _head(content)
+        head = _head(content, reading.header)
     check_shape(path, 1, max(line.count(separator) for line in head.split("\n")) + 1)
     rows = [Row(line, [cell.strip(PADDING) for cell in cells]) for line, cells in records(path, head, separator, False)]
     layout = find_layout(path, rows[:-1] if '"' in head and len(head) < len(content) / 4 else rows, reading)
-    layout = _with_row_names(layout) if spaced else layout
+    layout = _with_row_names(layout, spaced or head.startswith('"'))
     lines = _count(content, "\n") + (not content.endswith(b"\n"))
     check_shape(path, lines - layout.data[0].line + 1, layout.usual_width)
     decimal = plain_decimal(content, layout) if lines > _LONG and not (reading.as_spelled or reading.decimal) else None
-    body = regular_body(content, separator, layout, lines, decimal) or any_body(path, content, separator, layout)
+    body = regular_body(content, separator, layout, lines, decimal) or any_body(
+        path, content, separator, layout, spaced
+    )
     contents = assemble(path, layout, body, "line")
     # Semicolons go with decimal commas, more often than not.
     usual = decimal or contents.table.spelling.usual_decimal or (DOUBTFUL if separator == ";" else None)
@@ -88,20 +90,25 @@ def _detected(content: bytes) -> str:
     from chardet import detect
 
     telling = (line for line in io.BytesIO(content) if not line.isascii() or b"\0" in line)  # digits tell it nothing
-    return detect(b"".join(islice(telling, 500)), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    sample = b"".join(islice(telling, 500))
+    return detect(sample * (1 + 500 // (len(sample) + 1)), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
-def _head(content: bytes) -> str:
+def _head(content: bytes, header: int | None) -> str:
+    """The first lines, from beyond any comments or a header that is known to be far down."""
     source = io.BytesIO(content)
-    lines = list(islice(source, 30))
-    lines += source.readlines(_HEAD_BYTES - source.tell())[: HEAD_ROWS - 30] if source.tell() < _HEAD_BYTES else []
+    comments = sum(1 for _ in takewhile(lambda line: line.startswith((b"#", b"%")), io.BytesIO(content)))
+    lines = list(islice(source, 30 + 2 * min(max(comments, header or 0), _LONG)))
+    lines += source.readlines(_HEAD_BYTES)[: HEAD_ROWS - 30] if source.tell() < _HEAD_BYTES else []
     return b"".join(lines).decode()
 
 
-def _with_row_names(layout: Layout) -> Layout:
+def _with_row_names(layout: Layout, likely: bool) -> Layout:
     """R writes a name before each row, and none above those."""
     header, names = layout.header, {row.cells[0] for row in layout.data}
     if not header or len(names) < max(len(layout.data), 2):
+        return layout
+    if not likely and (len(names) < 5 or names != {str(number + 1) for number in range(len(names))}):
         return layout
     if any(len(row.cells) != len(header.cells) + 1 for row in layout.data):
         return layout

@@ -10,7 +10,15 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from netwright.errors import InputError, listed
 from netwright.files.body import Body, Contents, assemble
@@ -35,7 +43,10 @@ def read_workbook(path: Path, content: bytes, reading: Reading) -> Contents:
         ) from error
     check_shape(path, sheet.height, sheet.width)
     rows, first = _rows(sheet), (sheet.start or (0,))[0] + 1
-    head = [Row(first + at, [_text(cell).strip(PADDING) for cell in row]) for at, row in enumerate(rows[:HEAD_ROWS])]
+    if rows:
+        _fill_merged_cells(sheet, rows)
+    start = rows[: HEAD_ROWS + 2 * (reading.header or 0)]
+    head = [Row(first + at, [_text(cell).strip(PADDING) for cell in row]) for at, row in enumerate(start)]
     layout = find_layout(path, head, reading)
     rows = rows[layout.data[0].line - first :]
     body = Body([_column(cells) for cells in zip(*rows, strict=True)], np.arange(len(rows)) + layout.data[0].line)
@@ -45,7 +56,19 @@ def read_workbook(path: Path, content: bytes, reading: Reading) -> Contents:
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> Any:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _fill_merged_cells(sheet: Any, rows: list[list[Any]]) -> None:
+    """A cell that is merged down a column stands for each of its rows."""
+    top, left = sheet.start
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
+        if column == last_column and first >= top and 0 <= column - left < sheet.width:
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
 
 
 def _rows(sheet: Any, count: int | None = None) -> list[list[Any]]:

@@ -1,6 +1,6 @@
 """Tables as CSV."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,23 +8,24 @@ import numpy as np
 import polars as pl
 
 from netwright.tables.categories import read_text
-from netwright.tables.cells import parse, spelled
-from netwright.tables.table import Cells, Kind, Table, for_each_column
+from netwright.tables.cells import spelled
+from netwright.tables.schema import Column
+from netwright.tables.table import Cells, Table, for_each_column
 
 _FORMULA_START = r"^[\s\x00\ufeff]*[=+\-@＝＋－＠]|^[\t\r]"
 _HARMLESS = r"^ *[+\-]?[0-9.,]+([eE][+\-]?[0-9]+)?%? *$|^[+\-/ ]+$"  # numbers, and grades such as +/-
 
 
-def with_plain_numbers(table: Table, names: Sequence[str]) -> Table:
-    """In the named columns, 1.234,5 and 12% become 1234.5 and 0.12, as the results beside them are written."""
-    part = table.only(names)
-    plain = dict(zip(names, for_each_column(part, _plain_numbers), strict=True))
+def with_plain_numbers(table: Table, columns: Mapping[str, Column]) -> Table:
+    """In a model's columns, 1.234,5 and 12% become 1234.5 and 0.12, as the results beside them are written."""
+    found = for_each_column(table.only(list(columns)), lambda own, name: _plain_numbers(own, name, columns[name]))
+    plain = dict(zip(columns, found, strict=True))
     return replace(table, columns=[plain.get(name, table[name]) for name in table.names])
 
 
-def _plain_numbers(table: Table, name: str) -> Cells:
-    cells, parsed = table[name], parse(table, name, Kind.NUMBER)
-    if isinstance(cells, np.ndarray) or not parsed.manners:
+def _plain_numbers(table: Table, name: str, column: Column) -> Cells:
+    cells, parsed = table[name], column.parse(table, name)
+    if isinstance(cells, np.ndarray) or not parsed.manners or parsed.doubt is not None:
         return cells
     return read_text(parsed.values).zip_with(pl.Series(~np.isnan(parsed.values)), cells)
 

@@ -43,7 +43,7 @@ def survey(
         notes += chosen
     classes = _counts(table, targets[0]) if targets and task == "classification" else None
     schema, _ = learn_schema(table.without(targets))
-    coder = InputCoder(schema, schema.encode(table))
+    coder = InputCoder(schema, schema.encode(table.without(targets)))
     names = [schema.columns[place].name for place in coder.numbers]
     pairs = redundant_columns(coder.sample_of(coder.z_scores.node), REDUNDANT)
     outputs = max(len(targets), 1) if classes is None else len(classes) if len(classes) > 2 else 1

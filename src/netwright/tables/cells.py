@@ -9,7 +9,7 @@ from netwright.arrays import Doubles
 from netwright.errors import InputError, listed
 from netwright.notes import Note
 from netwright.tables.categories import read_text
-from netwright.tables.dates import dates_from_numbers, parse_dates, parse_times
+from netwright.tables.dates import MANNERS, dates_from_numbers, parse_dates, parse_times
 from netwright.tables.numbers import Parsed, evident_decimal, parse_numbers
 from netwright.tables.spelling import EVERY_COLUMN, Missing, Spelling
 from netwright.tables.table import MICROSECONDS_A_DAY, Cells, Kind, Table
@@ -19,11 +19,11 @@ _CHOICES = {
     Kind.NUMBER: "its mark could be for decimals or for thousands. Say which mark is the decimal one with "
     "--decimal . or --decimal , (in read_table, decimal=)",
     Kind.DATE: "the order of its day, month and year is open. Give it with --date-order dmy, mdy or ymd "
-    "(in read_table, date_order=)",
+    "(in read_table, date_order=); if these are no dates, give the column a role",
 }
 
 
-def parse(table: Table, name: str, kind: Kind, usual_order: str | None = None) -> Parsed:
+def parse(table: Table, name: str, kind: Kind) -> Parsed:
     cells, spelling = table[name], table.spelling
     if isinstance(cells, np.ndarray):
         if kind is Kind.DATE and table.kinds.get(name) is not kind:
@@ -34,7 +34,7 @@ def parse(table: Table, name: str, kind: Kind, usual_order: str | None = None) -
         return parse_numbers(cells, spelling)
     if kind is Kind.TIME:
         return parse_times(cells)
-    dates = parse_dates(cells, replace(spelling, usual_date_order=spelling.usual_date_order or usual_order))
+    dates = parse_dates(cells, spelling)
     if dates.unreadable.any() and not (numbers := parse_numbers(cells, spelling)).unreadable.any():
         return dates_from_numbers(numbers.values)
     return dates
@@ -43,8 +43,10 @@ def parse(table: Table, name: str, kind: Kind, usual_order: str | None = None) -
 def checked(table: Table, name: str, kind: Kind, parsed: Parsed) -> Doubles:
     if (rows := np.flatnonzero(parsed.unreadable)).size:
         found = listed(read_text(table[name][rows]).unique(maintain_order=True), 5)
+        order = table.spelling.date_order if kind is Kind.DATE else None
+        wanted = f"dates with {MANNERS[order]} (or see --date-order)" if order else f"{kind}s"
         raise InputError(
-            f"Column {name!r} should hold {kind}s, but has {found} in {table.where(rows)}. Write {_EXAMPLES[kind]} "
+            f"Column {name!r} should hold {wanted}, but has {found} in {table.where(rows)}. Write {_EXAMPLES[kind]} "
             "there, or leave the cell empty if it is unknown. If that is your code for a gap, name it with --missing."
         )
     if parsed.doubt is not None:

@@ -22,7 +22,7 @@ _DATE = (
     rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]?\s+)?(?<a>[0-9]{{1,4}}|{_MONTH})(?:st|nd|rd|th)?(?<mark>[-/. 年]+)"
     rf"(?<b>[0-9]{{1,4}}|{_MONTH})(?:st|nd|rd|th)?(?:[-/., 月]+(?<c>[0-9]{{1,4}}))?[月日.]?(?:[t, ]+{_CLOCK})?$"
 )
-_PACKED = r"^([0-9]{4})([0-9]{2})([0-9]{2})$"
+_PACKED = r"^(?:([0-9]{4})([0-9]{2})([0-9]{2})|([0-9]{2})([a-z]{3})([0-9]{4}))$"  # 20240131, 31JAN2024
 _ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}
 _SERIAL_ZERO, _LAST_SERIAL = -25_569, 80_000  # 1899-12-30, and a day in 2119
 
@@ -33,11 +33,9 @@ def parse_dates(text: pl.Series, spelling: Spelling) -> Parsed:
         moments = text.str.replace("T", " ", literal=True).str.to_datetime(form, time_unit="us", strict=False)
         if moments.null_count() == text.null_count():
             return Parsed(moments.dt.timestamp().to_numpy() / MICROSECONDS_A_DAY, np.zeros(len(text), bool))
-    parts = _tidied(text).str.replace(_PACKED, "${1}-${2}-${3}").str.extract_groups(_DATE).struct.unnest()
+    parts = _tidied(text).str.replace(_PACKED, "${1}${4}-${2}${5}-${3}${6}").str.extract_groups(_DATE).struct.unnest()
     days = {order: _days(parts, order) for order in DATE_ORDERS}
     orders = [spelling.date_order] if spelling.date_order else _likeliest(days, parts)
-    if spelling.usual_date_order in orders:
-        orders = [spelling.usual_date_order]
     values = days[orders[0]]
     two_ways = np.flatnonzero(np.any([_differ(values, days[order]) for order in orders], axis=0))
     chosen = any(_differ(values, other).any() for other in days.values())
@@ -56,7 +54,7 @@ def dates_from_numbers(numbers: Doubles) -> Parsed:
     largest = np.fmax.reduce(numbers, initial=0)
     if 1e7 <= largest < 1e8:
         return parse_dates(pl.Series(numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0"), Spelling())
-    if 1e8 <= largest < 1e10:
+    if 1e8 <= largest < 2e9:
         return Parsed(numbers / 86_400, np.zeros(numbers.size, bool), None, ("Unix seconds",))
     serial = (numbers > 3_000) & (numbers < _LAST_SERIAL)  # a smaller one is likelier a year
     manners = (SERIAL_MANNER,) * bool(serial.any())
@@ -102,13 +100,13 @@ def _days(parts: pl.DataFrame, order: str) -> Doubles:
 def _likeliest(days: dict[str, Doubles], parts: pl.DataFrame) -> list[str]:
     counts = {order: int(np.isfinite(values).sum()) for order, values in days.items()}
     orders = [order for order, count in counts.items() if count == max(counts.values())]
-    if "dmy" in orders and (parts["mark"].drop_nulls() == ".").all():  # dots are never written month first
-        return ["dmy"]
     if not max(counts.values()):
         return orders[:1]
     # A day of the month taken for a two-digit year scatters the dates over decades.
     spans = {order: np.nanmax(days[order]) - np.nanmin(days[order]) for order in orders}
-    return [order for order in orders if spans[order] <= 3 * min(spans.values()) + 1_500]
+    orders = [order for order in orders if spans[order] <= 3 * min(spans.values()) + 1_500]
+    dotted = (parts["mark"].drop_nulls() == ".").all()
+    return ["dmy"] if dotted and "dmy" in orders else orders  # nobody writes 03.04.2024 for March
 
 
 def _clock(parts: pl.DataFrame) -> Doubles:

@@ -15,7 +15,7 @@ from netwright.errors import InputError, listed
 from netwright.notes import Note
 from netwright.tables.categories import UNKNOWN, category_codes, read_categories, read_text
 from netwright.tables.cells import checked, manner_notes, parse, spelled, with_usual_spelling
-from netwright.tables.dates import MANNERS, parse_dates, parse_times
+from netwright.tables.dates import parse_dates, parse_times
 from netwright.tables.numbers import Parsed, is_gap_word, parse_numbers
 from netwright.tables.spelling import GAP_MARKS
 from netwright.tables.table import Cells, Codes, Kind, Table, for_each_column
@@ -30,9 +30,10 @@ LEFT_OUT = {
 
 _SAMPLE = 300
 _LIMIT, _SPREADSHEET_ERROR = r"^\s*[<>≤≥]", r"^\s*#[A-Z/0]+[!?]"  # <0.01, #DIV/0!
+_MISTYPED = r"^\s*[0-9.,]*[0-9][0-9.,]*[Ool][0-9.,Ool]*\s*$"  # 2OO
 _SERIAL_NAME = re.compile(r"(?i)(serial|row)([ _]?(number|no\.?))|序号|编号")
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|idx|nr\.?|row|#|unnamed: 0)|(.*[ _.-])?[Nn]o\.?|.*[a-z](Id|ID)")
-_DATE_NAME = re.compile(r"(?i)(.*[ _.-])?(date|datum|datetime|timestamp)([ _.-].*)?")
+_DATE_NAME = re.compile(r"(?i)(?!.*to[ _-]date)(.*[ _.-])?(date|datum|datetime)([ _.-].*)?")
 
 
 @dataclass(frozen=True)
@@ -83,13 +84,12 @@ def settled(table: Table, roles: Mapping[str, Role], keep_all: bool = False) -> 
     by_name = dict(zip(table.names, found, strict=True))
     notes = manner_notes({name: one.manners for name, one in by_name.items()})
     notes += [note for one in found for note in one.notes]
-    orders = {order for order, manner in MANNERS.items() if any(manner in one.manners for one in found)}
     result = replace(
         table,
         columns=[one.cells for one in found],
         kinds={name: one.kind for name, one in by_name.items()},
         codes={name: own for name, own in codes.items() if kinds.get(name) is Kind.ORDERED},
-        spelling=replace(table.spelling, usual_date_order=orders.pop() if len(orders) == 1 else None),
+        manners={name: one.manners for name, one in by_name.items() if one.manners},
     )
     return result, notes
 
@@ -107,7 +107,7 @@ def guessed_kind(table: Table, name: str) -> tuple[Kind, Parsed | None]:
         if _meant_as_numbers(cells, parsed):
             return Kind.NUMBER, parsed
     sample = sample.filter(~is_gap_word(sample))
-    if len(sample) and sample.str.contains("[0-9][-/.: 年]|[-/. ][0-9]").mean() >= 0.8:  # type: ignore[operator]
+    if len(sample) and sample.str.contains("[0-9][-/.: 年]|[-/. ][0-9]|[a-zA-Z][0-9]{4}$").mean() >= 0.8:  # type: ignore[operator]
         if parse_dates(sample, table.spelling).unreadable.mean() <= 0.2:
             return Kind.DATE, parse(table, name, Kind.DATE)
         ratios = sample.n_unique() < 8 and sample.str.contains("^[0-9]:[0-9]+$").all()
@@ -133,7 +133,10 @@ def _meant_as_numbers(cells: pl.Series, parsed: Parsed) -> bool:
         return True
     if read.size and strays.str.contains(_SPREADSHEET_ERROR).all():
         return True
-    measured = bool((distinct % 1 > 0).any()) or strays.str.contains(_LIMIT).all()
+    fractions, limits = bool((distinct % 1 > 0).any()), strays.str.contains(_LIMIT).all()
+    if fractions and limits:
+        return distinct.size > 2 and len(strays) < read.size
+    measured = fractions or limits or strays.str.contains(_MISTYPED).all()
     return distinct.size > 2 and measured and len(strays) <= max(1, 0.02 * read.size)
 
 
@@ -157,14 +160,23 @@ def _settle(
         if name not in by_user and (useless := _useless_text(read_text(cells).drop_nulls())):
             return _Settled(useless, cells)
         text, notes = read_categories(spelled(table, name), name)
-        return _Settled(kind, text, notes=notes)
+        return _Settled(kind, text, notes=notes + ([] if declared else _nearly_numbers(table, name, text)))
     parsed = parsed or parse(table, name, kind)
-    if not declared and kind is Kind.NUMBER and table.named:
+    if not declared and not keep_all and kind is Kind.NUMBER and table.named:
         if _DATE_NAME.fullmatch(name) and (dates := _dates_in_disguise(table, name, parsed.values)):
             kind, parsed = Kind.DATE, dates
         elif _numbers_the_rows(name, parsed.values):
             return _Settled(Kind.IDENTIFIER, parsed.values)
     return _Settled(kind, checked(table, name, kind, parsed), parsed.manners)
+
+
+def _nearly_numbers(table: Table, name: str, text: pl.Series) -> list[Note]:
+    """Grades such as 1, 2, 3 and 'more' are a category, but a rare word among numbers may be a slip."""
+    rows = np.flatnonzero((text.cast(pl.Float64, strict=False).is_null() & ~is_gap_word(text)).to_numpy())
+    if not 0 < rows.size <= max(1, 0.05 * len(text)) < len(text) - text.null_count():
+        return []
+    reason = f"among its numbers it has {listed(text[rows].unique(maintain_order=True), 5)} in {table.where(rows)}"
+    return [Note(f"Read {name!r} as categories", f"{reason}. If that is a slip, correct it", True)]
 
 
 def _as_found(table: Table, name: str, kind: Kind, parsed: Parsed | None) -> _Settled:
@@ -205,6 +217,8 @@ def _useless_text(text: pl.Series) -> Kind | None:
 
 def _numbers_the_rows(name: str, values: Doubles) -> bool:
     """Only with the name's word for it: a column of 1, 2, 3 ... may as well be the very setting that was varied."""
+    if name == "column 1":  # the unnamed index that R and pandas write
+        return values.size > 10 and values.min() in (0, 1) and bool((np.diff(np.sort(values)) == 1).all())
     if not (_SERIAL_NAME.fullmatch(name) or _ID_NAME.fullmatch(name)) or not np.isfinite(values).all():
         return False
     fewest = 10 if _SERIAL_NAME.fullmatch(name) else max(10, 0.8 * values.size)
@@ -212,11 +226,14 @@ def _numbers_the_rows(name: str, values: Doubles) -> bool:
 
 
 def _dates_in_disguise(table: Table, name: str, values: Doubles) -> Parsed | None:
-    if not np.fmin.reduce(values, initial=np.inf) >= 20_000 or np.isnan(values).all():
+    if not np.fmin.reduce(values, initial=np.inf) >= 30_000 or np.isnan(values).all():
         return None
     dates = parse(table, name, Kind.DATE)
     return None if dates.unreadable.any() else dates
 
 
 def holds_numbers(table: Table, name: str) -> bool:
-    return guessed_kind(table, name)[0] is Kind.NUMBER
+    """As a target, where leading zeros make no codes."""
+    kind, _ = guessed_kind(table, name)
+    cells = table[name]
+    return kind is Kind.NUMBER or (isinstance(cells, pl.Series) and cells.str.contains(r"^\s*[0-9]{1,15}\s*$").all())

@@ -19,6 +19,8 @@ def _grammar(mark: str, group: str) -> str:
 
 GRAMMARS = {".": _grammar(r"\.", ","), ",": _grammar(",", r"\.")}
 
+COMMAS, THOUSANDS, PERCENT = "decimal commas", "thousands marks", "percent signs, as fractions"
+
 _UNIT = "[%$€£¥₹]"
 _WIDE, _NARROW = "０１２３４５６７８９．，－＋％−–", "0123456789.,-+%--"
 _SAMPLE = 200
@@ -48,7 +50,7 @@ def parse_numbers(text: pl.Series, spelling: Spelling) -> Parsed:
         numbers = (text.str.replace(",", ".", literal=True) if mark == "," else text).cast(pl.Float64, strict=False)
         if numbers.null_count() == text.null_count() or is_gap_word(text.filter(numbers.is_null())).all():
             commas = mark == "," and text.head(_SAMPLE).str.contains(",", literal=True).any()
-            return Parsed(numbers.to_numpy(), np.zeros(len(text), bool), None, ("decimal commas",) * commas)
+            return Parsed(numbers.to_numpy(), np.zeros(len(text), bool), None, (COMMAS,) * commas)
     return _parse_with_care(text, spelling)
 
 
@@ -64,8 +66,8 @@ def _parse_with_care(text: pl.Series, spelling: Spelling) -> Parsed:
             doubt = int(rows[0])
     read = bare.set(pl.Series(~fits[mark]), "")
     groups = f"[^0-9eEdD+\\-{mark}]"
-    manners += ["decimal commas"] * (mark == "," and read.str.contains(",", literal=True).any())
-    manners += ["thousands marks"] * read.str.contains(groups).any()
+    manners += [COMMAS] * (mark == "," and read.str.contains(",", literal=True).any())
+    manners += [THOUSANDS] * read.str.contains(groups).any()
     digits = read.str.replace_all(groups, "").str.replace_many([",", "d", "D"], [".", "e", "e"])
     values = digits.cast(pl.Float64, strict=False).to_numpy(writable=True)
     if (marked := fits[mark] & (units != "").to_numpy()).any():
@@ -76,7 +78,7 @@ def _parse_with_care(text: pl.Series, spelling: Spelling) -> Parsed:
             exact = (digits + "e-2").cast(pl.Float64, strict=False).to_numpy()
             values = np.where(np.isnan(exact), values / 100, exact)
         values[marked if unit == "%" and odd.sum() > marked.sum() else odd & (marked | (unit == "%"))] = np.nan
-        manners.append("percent signs, as fractions" if unit == "%" else "currency signs")
+        manners.append(PERCENT if unit == "%" else "currency signs")
     values[bare.str.contains(r"(?i)^[+-]?inf(inity)?$").to_numpy()] = np.inf
     return Parsed(values, np.isnan(values) & ~gaps, doubt, tuple(manners))
 

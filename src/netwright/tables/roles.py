@@ -10,7 +10,7 @@ from netwright.notes import Note
 from netwright.tables.categories import UNKNOWN, category_codes, read_categories, read_text
 from netwright.tables.cells import checked, manner_notes, parse, read_numbers, spelled
 from netwright.tables.dataset import Dataset, Target, class_target, make_dataset, numeric_targets
-from netwright.tables.kinds import guessed_kind, holds_numbers, respelling_notes
+from netwright.tables.kinds import Role, guessed_kind, holds_numbers, respelling_notes
 from netwright.tables.numbers import is_gap_word
 from netwright.tables.table import Kind, Table
 
@@ -37,21 +37,26 @@ class Roles:
         return Roles(targets, self.task, ignored, *others)
 
 
-def dataset_to_learn(table: Table, roles: Roles) -> Dataset:
+def dataset_to_learn(table: Table, roles: Roles, kinds: dict[str, Role]) -> Dataset:
+    """`kinds` are the roles that the user gives to targets."""
     special = roles.special
     if twice := {name for name in special if special.count(name) > 1}:
         raise InputError(f"{listed(sorted(twice))} is named twice. Give each column one role.")
     inputs = replace(table.without([*special, *roles.ignored]), whole=tuple(table.names))
     if not inputs.names:
         raise InputError("No input columns are left. Give a table with at least one column beside the target.")
-    task, notes = (roles.task, []) if roles.task else guess_task(table, roles.targets)
+    as_text = Kind.CATEGORY in kinds.values()
+    if odd := [name for name, kind in kinds.items() if kind not in (Kind.NUMBER, Kind.CATEGORY)]:
+        raise InputError(f"The target {listed(odd)} can be a number or a category. Orders and codes are for inputs.")
+    given = roles.task or (("classification" if as_text else "regression") if kinds else None)
+    task, notes = (given, []) if given else guess_task(table, roles.targets)
     if task == "regression":
         target, y = numeric_targets(table.only(roles.targets))
         notes += manner_notes({name: parse(table, name, Kind.NUMBER).manners for name in roles.targets})
     elif len(roles.targets) > 1:
         raise InputError("Several targets must all be numbers. Fit one model for each column of classes.")
     else:
-        target, y = class_target(roles.targets[0], _labels(table, roles.targets[0], notes))
+        target, y = class_target(roles.targets[0], _labels(table, roles.targets[0], as_text, notes))
     groups, subsets = (
         None if name is None else read_text(table[name]).to_numpy() for name in (roles.group, roles.split)
     )
@@ -108,11 +113,17 @@ def guess_task(table: Table, targets: tuple[str, ...]) -> tuple[str, list[Note]]
     return task, [Note(f"Chose {task}", f"{listed(texts or targets)} holds {reason} (--task {other} overrides that)")]
 
 
-def _labels(table: Table, name: str, notes: list[Note]) -> np.ndarray:
+def _labels(table: Table, name: str, as_text: bool, notes: list[Note]) -> np.ndarray:
     """Classes as the file spells them; as numbers if it spells numbers, so that 1 and 1.0 are one class."""
     kind, parsed = guessed_kind(table, name)
     text, merged = read_categories(spelled(table, name), name)
-    if kind is not Kind.NUMBER or not parsed or parsed.unreadable.any() or text.str.contains(r"^0\d|[%$€£(]").any():
+    if (
+        as_text
+        or kind is not Kind.NUMBER
+        or not parsed
+        or parsed.unreadable.any()
+        or text.str.contains(r"^0\d|[%$€£(]").any()
+    ):
         notes += merged
         return text.to_numpy()
     numbers = checked(table, name, kind, parsed)

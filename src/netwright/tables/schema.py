@@ -11,8 +11,10 @@ from netwright.errors import InputError, counted, listed
 from netwright.notes import Note
 from netwright.tables.categories import UNKNOWN, category_codes, read_text
 from netwright.tables.cells import checked, manner_notes, parse, read_numbers, spelled, with_gaps, with_usual_spelling
+from netwright.tables.dates import MANNERS
 from netwright.tables.kinds import LEFT_OUT, respelling_notes
-from netwright.tables.spelling import Missing
+from netwright.tables.numbers import COMMAS, PERCENT, THOUSANDS, Parsed
+from netwright.tables.spelling import Missing, Spelling
 from netwright.tables.table import Kind, Table, for_each_column
 
 MAX_LEVELS = 100
@@ -26,20 +28,42 @@ _READ_AS = {
 
 @dataclass(frozen=True)
 class Column:
-    """An input. A category has `levels`, and an ordered one has a number for each in `codes`."""
+    """An input. A category has `levels`, and an ordered one has a number for each in `codes`.
+
+    Its `decimal` mark, `date_order` and `percent` signs in training settle how later cells are read.
+    """
 
     name: str
     has_gaps: bool
     kind: Kind = Kind.NUMBER
     levels: tuple[str, ...] | None = None
     codes: tuple[float, ...] | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    percent: bool = False
+
+    def parse(self, table: Table, name: str) -> Parsed:
+        parsed = parse(table, name, self.kind)
+        if parsed.doubt is not None and self.decimal:
+            parsed = parse(replace(table, spelling=Spelling(self.decimal)), name, self.kind)
+        return parsed
+
+    def read(self, table: Table) -> tuple[Parsed, list[Note]]:
+        if self.date_order and not table.spelling.date_order:
+            table = replace(table, spelling=replace(table.spelling, date_order=self.date_order))
+        parsed = self.parse(table, self.name)
+        values = checked(table, self.name, self.kind, parsed)
+        if self.percent and PERCENT not in parsed.manners and (rows := np.flatnonzero(np.abs(values) > 1)).size:
+            decision = f"Read {values[rows[0]]:g} in {self.name!r} as {values[rows[0]]:.0%} ({table.where(rows)})"
+            return parsed, [Note(decision, "training had percent signs there, which make fractions", True)]
+        return parsed, []
 
 
 @dataclass(frozen=True)
 class Schema:
     """`names` are all the training inputs in order, and `whole` all the columns of their file, if they came from one.
 
-    `columns` are those that the model reads. `missing` and `date_order` are as the training table had them.
+    `columns` are those that the model reads. `missing` and `turned` are as the training table had them.
     """
 
     names: tuple[str, ...]
@@ -47,7 +71,7 @@ class Schema:
     columns: tuple[Column, ...]
     whole: tuple[str, ...] = ()
     missing: Missing = field(default_factory=dict)
-    date_order: str | None = None
+    turned: bool = False
 
     def only(self, kept: Indices) -> "Schema":
         return replace(self, columns=tuple(self.columns[place] for place in kept))
@@ -77,9 +101,9 @@ class Schema:
     ) -> tuple[tuple[str, ...], list[Note]]:
         column, out = self.columns[places[name]], raw[places[name]]
         if column.levels is None:
-            parsed = parse(table, name, column.kind, self.date_order)
-            out[:] = checked(table, name, column.kind, parsed)
-            return parsed.manners, []
+            parsed, notes = column.read(table)
+            out[:] = parsed.values
+            return parsed.manners, notes
         cells, respelled = spelled(table, name), dict[str, str]()
         out[:] = category_codes(cells, column.levels, respelled)
         notes = respelling_notes(name, respelled)
@@ -99,7 +123,10 @@ class Schema:
             return table.renamed({theirs: ours for ours, theirs in found.items()}), notes
         for names in (self.names, self.whole):
             if len(table.names) == len(names):
-                return table.renamed(dict(zip(table.names, names, strict=True))), []
+                notes = [
+                    Note("Matched the columns by place", "the model was trained without names", True)
+                ] * table.named
+                return table.renamed(dict(zip(table.names, names, strict=True))), notes
         raise InputError(
             f"X has {len(table.names)} features, but Netwright is expecting {len(self.names)} features as input. "
             f"Without names, columns are matched by position: give {listed(self.names)}, in that order."
@@ -133,8 +160,8 @@ def learn_schema(table: Table) -> tuple[Schema, list[Note]]:
     for kind, (words, reason) in _READ_AS.items():
         if names := [column.name for column in columns if column.kind is kind]:
             notes.append(Note(f"Read {listed(names)} as {words}", reason))
-    order = table.spelling.usual_date_order
-    return Schema(tuple(table.names), table.named, tuple(columns), table.whole, table.missing, order), notes
+    turned = table.spelling.turned
+    return Schema(tuple(table.names), table.named, tuple(columns), table.whole, table.missing, turned), notes
 
 
 def _number(table: Table, name: str) -> Column | str:
@@ -144,7 +171,10 @@ def _number(table: Table, name: str) -> Column | str:
         return "empty in every row"
     if not gaps.any() and is_constant(values):
         return "the same in every row"
-    return Column(name, bool(gaps.any()))
+    manners, mark = table.manners.get(name, ()), table.spelling.decimal or table.spelling.usual_decimal
+    decimal = "," if COMMAS in manners or mark == "," else "." if THOUSANDS in manners else None
+    order = next((order for order, manner in MANNERS.items() if manner in manners), None)
+    return Column(name, bool(gaps.any()), decimal=decimal, date_order=order, percent=PERCENT in manners)
 
 
 def is_constant(values: Doubles) -> bool:

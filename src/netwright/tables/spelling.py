@@ -19,12 +19,12 @@ EVERY_COLUMN = ""
 
 @dataclass(frozen=True)
 class Spelling:
-    """`decimal` and `date_order` are the user's word. The `usual` ones only settle what a column leaves open.
+    """`decimal` and `date_order` are firm. `usual_decimal` only settles what a column leaves open.
 
-    `usual_decimal` is DOUBTFUL where even a point may mark thousands.
+    It is DOUBTFUL where even a point may mark thousands.
     """
 
     decimal: str | None = None
     date_order: str | None = None
     usual_decimal: str | None = None
-    usual_date_order: str | None = None
+    turned: bool = False  # the file's matrices have the cases in columns

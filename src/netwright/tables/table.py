@@ -58,6 +58,7 @@ class Table:
     codes: Mapping[str, Codes] = field(default_factory=dict)
     spelling: Spelling = field(default_factory=Spelling)
     missing: Missing = field(default_factory=dict)  # the codes that have been made gaps
+    manners: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # how settled columns were spelled
     whole: tuple[str, ...] = ()  # the names in the file that these columns are part of
 
     def __len__(self) -> int:
