@@ -91,7 +91,8 @@ def find_layout(path: Path, head: Sequence[Row], reading: Reading) -> Layout:
     rows = [row for row in head if row.filled]
     if not rows:
         raise InputError(f"{path} is empty. Give a table with a header and a row for each case.")
-    later = [row for row in rows[(len(rows) + 1) // 2 :] if row.line > (reading.header or 0)][-50:] or rows[-1:]
+    plain = [row for row in rows if not row.cells[0].startswith(("#", "%"))] or rows
+    later = [row for row in plain[(len(plain) + 1) // 2 :] if row.line > (reading.header or 0)][-50:] or rows[-1:]
     width = median_high(row.filled for row in later)
     numeric = [place for place in range(max(len(row.cells) for row in later)) if _holds_values(later, place)]
     if reading.header is None:
