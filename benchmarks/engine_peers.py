@@ -88,7 +88,7 @@ def jax_scan(x, y, sizes, batch, epochs):
 
 
 def fann(x, y, sizes, batch, epochs):
-    """FANN has no mini-batches: an epoch is one pass of its default, Rprop. Debian's libfann-dev provides it."""
+    """FANN has no mini-batches: it trains a row at a time, or else by its default, Rprop."""
     path = ctypes.util.find_library("floatfann")
     if path is None:
         raise ImportError("FANN is not installed")
@@ -112,6 +112,9 @@ def fann(x, y, sizes, batch, epochs):
         network = pointer(library.fann_create_standard_array(len(sizes), (ctypes.c_uint * len(sizes))(*sizes)))
         library.fann_set_activation_function_hidden(network, tanh)
         library.fann_set_activation_function_output(network, linear)
+        if batch == 1:
+            library.fann_set_training_algorithm(network, 0)
+            library.fann_set_learning_rate(network, ctypes.c_float(0.01))
         for _ in range(epochs):
             library.fann_train_epoch(network, data)
         library.fann_destroy(network)

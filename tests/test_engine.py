@@ -4,20 +4,21 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit, softmax
+from scipy.special import expit, huber, softmax
 
 from netwright.design.networks import architecture_for, coded, engine_rows, network_node
-from netwright.engine.descent import AdamPlan
+from netwright.engine.descent import Moments, StepPlan, descent_steps
 from netwright.engine.network import Architecture, Rows
 from netwright.engine.passes import network_outputs, summed_loss, sweep
 from netwright.engine.products import BLAS_FROM
+from netwright.engine.samples import sample_steps
 from netwright.engine.soap import SoapPlan, set_weights, soap_steps
 from netwright.model.program import evaluate
 from netwright.prepare.inputs import InputCoder
 from netwright.prepare.knots import curve_coding
 from netwright.prepare.targets import code_numbers
 from netwright.tables.schema import Column, Schema
-from netwright.train.adam import Adam
+from netwright.train.descent import Descent
 from netwright.train.levenberg import NormalEquations
 from netwright.train.loop import Problem
 from netwright.train.soap import Soap
@@ -32,6 +33,7 @@ TWINS = {
 }
 HIDDEN = [name for name in TWINS if name != "softmax"]
 HEADS = [(name, "squared") for name in TWINS] + [("logistic", "cross_entropy"), ("softmax", "cross_entropy")]
+ROBUST_HEADS = [(name, loss) for name in ("linear", "tanh", "softmax") for loss in ("absolute", "huber")]
 
 
 def twin_sums(architecture, weights, inputs):
@@ -49,6 +51,8 @@ def twin_loss(architecture, weights, rows):
     y, t = twin_outputs(architecture, weights, rows.inputs), rows.targets
     if architecture.loss == "squared":
         each = 0.5 * (y - t) ** 2
+    elif architecture.loss in ("absolute", "huber"):
+        each = np.abs(y - t) if architecture.loss == "absolute" else huber(architecture.bend, y - t)
     else:
         each = -t * np.log(y) - ((1 - t) * np.log(1 - y) if architecture.activations[-1] == "logistic" else 0)
     return (rows.weights * each.sum(axis=1))[rows.chosen].sum()
@@ -87,6 +91,30 @@ def test_activations_saturate_and_keep_nan(name):
     rows = Rows(x, x, np.ones(3, np.float32), np.arange(3))
     found = network_outputs(Architecture((1, 1), (name,)).workspace(), np.float32([1, 0]), rows)
     np.testing.assert_allclose(found, TWINS[name](x.astype(float)), atol=1e-12)
+
+
+@pytest.mark.parametrize(("output", "loss"), ROBUST_HEADS)
+@pytest.mark.parametrize("width", [1, 3])
+def test_the_robust_losses_agree_with_finite_differences(output, loss, width):
+    architecture = Architecture((3, 5, width + (output == "softmax")), ("tanh", output), loss, bend=0.3)
+    problem = random_problem(architecture, 200)
+    rows, weights, gradient = problem.rows, problem.weights.astype(float), np.empty_like(problem.weights)
+    found = summed_loss(problem.work, problem.weights, rows, gradient)
+    assert found == pytest.approx(twin_loss(architecture, weights, rows), rel=1e-5)
+    assert_close(gradient, differences(lambda w: twin_loss(architecture, w, rows), weights))
+
+
+@pytest.mark.parametrize("sizes", [(3, 1), (5, 4), (7, 19, 1), (1, 1, 2), (18, 33, 1, 17, 3)])
+@pytest.mark.parametrize("hidden", ["tanh", "relu"])
+def test_the_path_for_single_rows_agrees_with_the_general_one(sizes, hidden):
+    architecture, results = Architecture(sizes, (*[hidden] * (len(sizes) - 2), "logistic"), "cross_entropy"), []
+    for take_steps in (sample_steps, descent_steps):
+        problem = random_problem(architecture, 40)
+        moments = Moments(*np.zeros((3, architecture.n_weights), np.float32), np.uint64([1]))
+        plan = StepPlan(1, 40, 1, 0.05, 0.5, 0.9, 0.1, 0.0, False)
+        loss = take_steps(problem.work, problem.weights, problem.rows, plan, moments, 0, 40)
+        results.append(np.r_[problem.weights, loss / 40])
+    assert_close(*results)
 
 
 @pytest.mark.parametrize("hidden", HIDDEN)
@@ -176,7 +204,7 @@ def test_adam_follows_the_published_rule_step_for_step():
     decayed = np.ones(weights.size)
     for matrix in architecture.matrices(decayed):
         matrix[-1] = 0
-    epochs = Adam(20, 0.05, "constant", weight_decay=0.2, betas=(0.9, 0.99)).epochs(problem)
+    epochs = Descent(20, 0.05, "constant", weight_decay=0.2, betas=(0.9, 0.99)).epochs(problem)
     for step, _ in enumerate(epochs, 1):
         gradient = differences(lambda w: twin_loss(architecture, w, problem.rows), weights) / 20
         mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
@@ -224,7 +252,7 @@ def test_the_first_soap_step_is_adams_in_the_free_numbers(curved, rng):
     expected = differences(loss, state.free.astype(float), 1e-2)
     loss(state.free)
     soap_steps(
-        work, weights, rows, ramps, SoapPlan(AdamPlan(200, 1, 0, 0.01, 0.9, 0.98, 0.0, 0.0), 0.0, 0.0), state, 0, 1
+        work, weights, rows, ramps, SoapPlan(StepPlan(200, 1, 0, 0.01, 0.9, 0.98, 0.0, 0.0), 0.0, 0.0), state, 0, 1
     )
     found = state.adam.mean * 10
     for matrix, at in zip(architecture.matrices(found), state.bases_at, strict=True):

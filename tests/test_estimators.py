@@ -10,7 +10,15 @@ import pytest
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from netwright import AutoClassifier, AutoRegressor, InputError, NetClassifier, NetRegressor, NetwrightWarning
+from netwright import (
+    AutoClassifier,
+    AutoRegressor,
+    InputError,
+    NetClassifier,
+    NetRegressor,
+    NetwrightWarning,
+    Perceptron,
+)
 
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": (
@@ -21,7 +29,7 @@ EXPECTED_FAILURES = {
 
 
 @parametrize_with_checks(
-    [NetRegressor(), NetClassifier(), AutoRegressor(), AutoClassifier()],
+    [NetRegressor(), NetClassifier(), AutoRegressor(), AutoClassifier(), Perceptron()],
     expected_failed_checks=lambda _: EXPECTED_FAILURES,
 )
 def test_scikit_learn_checks(estimator, check):

@@ -19,7 +19,7 @@ from netwright import (
     assess_estimator,
     load,
 )
-from netwright.engine.descent import AdamPlan, AdamState, adam_steps
+from netwright.engine.descent import Moments, StepPlan, descent_steps
 from netwright.engine.network import Architecture, Rows
 from netwright.estimators.preparation import recipe_for
 from netwright.model.program import evaluate
@@ -181,8 +181,8 @@ def test_resampled_classes_stay_interleaved_in_every_epoch(balance, each, rng):
     rows = balanced_rows(Rows(cells, cells, np.ones(30, np.float32), np.arange(2, 30)), classes, balance, rng)
     before, network = rows.chosen.copy(), Architecture((1, 1), ("linear",))
     weights, *moments = np.zeros((4, 2), np.float32)
-    plan = AdamPlan(3, 1, 0, 0.1, 0.9, 0.9, 0.0, 0.0)
-    adam_steps(network.workspace(), weights, rows, plan, AdamState(*moments, np.uint64([1])), 0, 1)
+    plan = StepPlan(3, 1, 0, 0.1, 0.9, 0.9, 0.0, 0.0)
+    descent_steps(network.workspace(), weights, rows, plan, Moments(*moments, np.uint64([1])), 0, 1)
     assert classes[rows.chosen].tolist() == [0, 1, 2] * each
     assert (rows.chosen != before).any()
     assert rows.chosen.min() >= 2

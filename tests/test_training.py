@@ -18,11 +18,10 @@ from netwright import (
     NetClassifier,
     NetRegressor,
     NetwrightWarning,
-    Preparation,
     load,
 )
 from netwright.control import Control
-from netwright.design.single import TRAINER_OPTIONS
+from netwright.design.choices import TRAINER_OPTIONS
 
 TRAINERS = list(TRAINER_OPTIONS)
 REGRESSORS = [NetRegressor(trainer="lm"), NetRegressor(), AutoRegressor()]
@@ -137,46 +136,6 @@ def test_one_seed_gives_one_model_and_no_seed_collapses():
         accuracies = [model.score(x[200:], y[200:]) for model in models]
         assert min(accuracies) > max(2.5 / 7, max(accuracies) - 0.12), estimator
         assert len(set(accuracies)) > 1
-
-
-OPTIONS = {
-    "hidden": (7, 3),
-    "activation": "silu",
-    "batch_size": 11,
-    "max_epochs": 3,
-    "validation_fraction": 0.3,
-    "random_state": 5,
-    "patience": 1,
-    "learning_rate": 0.003,
-    "schedule": "cosine",
-    "weight_decay": 0.1,
-    "dropout": 0.2,
-    "decay_per_input": True,
-    "preparation": Preparation(scaling="minmax"),
-}
-
-
-def test_every_option_is_in_the_table():
-    assert {*OPTIONS, "trainer", "verbose"} == set(NetRegressor().get_params())
-
-
-@pytest.mark.parametrize("trainer", TRAINERS)
-@pytest.mark.parametrize("option", OPTIONS)
-def test_each_option_has_an_effect_or_is_refused(trainer, option, friedman):
-    plain = NetRegressor(trainer=trainer)
-    changed = clone(plain).set_params(**{option: OPTIONS[option]})
-    if any(option in options for name, options in TRAINER_OPTIONS.items() if name != trainer):
-        with pytest.raises(InputError, match=f"{option} has no effect"):
-            changed.fit(*friedman)
-    else:
-        assert changed.fit(*friedman).loss_curve_ != plain.fit(*friedman).loss_curve_
-
-
-@pytest.mark.parametrize("option", [*OPTIONS, "trainer"])
-@pytest.mark.parametrize("value", [-1, "wrong", float("nan")])
-def test_a_bad_option_is_named(option, value, friedman):
-    with pytest.raises(InputError, match=option):
-        NetRegressor(**{option: value}).fit(*friedman)
 
 
 @pytest.mark.parametrize("estimator", REGRESSORS, ids=repr)

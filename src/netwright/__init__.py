@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from netwright.errors import DivergedError, InputError, ModelFileError, NetwrightWarning
     from netwright.estimators.assessing import assess_estimator
     from netwright.estimators.auto import AutoClassifier, AutoRegressor
+    from netwright.estimators.groups import Augmentation, Pretraining, Stopping
     from netwright.estimators.loading import load
     from netwright.estimators.net import NetClassifier, NetRegressor
+    from netwright.estimators.perceptron import Perceptron
     from netwright.estimators.preparation import Preparation
     from netwright.files.reading import read_table
     from netwright.inspection.result import inspect_table
@@ -20,6 +22,8 @@ _HOMES = {
     "estimators.assessing": ("assess_estimator",),
     "errors": ("DivergedError", "InputError", "ModelFileError", "NetwrightWarning"),
     "estimators.auto": ("AutoClassifier", "AutoRegressor"),
+    "estimators.groups": ("Augmentation", "Pretraining", "Stopping"),
+    "estimators.perceptron": ("Perceptron",),
     "estimators.loading": ("load",),
     "estimators.net": ("NetClassifier", "NetRegressor"),
     "estimators.preparation": ("Preparation",),
@@ -28,6 +32,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Augmentation",
     "AutoClassifier",
     "AutoRegressor",
     "DivergedError",
@@ -36,7 +41,10 @@ __all__ = [
     "NetClassifier",
     "NetRegressor",
     "NetwrightWarning",
+    "Perceptron",
     "Preparation",
+    "Pretraining",
+    "Stopping",
     "assess_estimator",
     "inspect_table",
     "load",

@@ -17,10 +17,11 @@ _SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 def scores(data: Dataset, prediction: Prediction) -> Scores:
     """Weighted by the rows' weights. With several targets: the mean r2, and each one's scores under `targets`."""
     if data.target.classes is not None:
+        undecided = {"undecided": float(np.average(prediction.undecided, weights=data.weights))}
         return {
-            "accuracy": float(np.average(prediction.choices == data.y, weights=data.weights)),
+            "accuracy": float(np.average(prediction.is_right(data.y), weights=data.weights)),
             "log_loss": float(np.average(log_losses(data, prediction.values), weights=data.weights)),
-        }
+        } | (undecided if "undecided" in prediction.outputs else {})
     each = {
         name: _regression_scores(data.y[:, k], prediction.values[:, k], data.weights)
         for k, name in enumerate(data.target.names)

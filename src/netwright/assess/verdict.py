@@ -18,6 +18,8 @@ def score_lines(rivals: dict[str, Scores], title: str = "") -> list[str]:
     lines = [f"  {row[0]:<{width}}" + "".join(f"{cell:>12}" for cell in row[1:]) for row in rows]
     if "interval_coverage" in first:
         lines.append(f"  The 90% intervals held {first['interval_coverage']:.1%} of those rows.")
+    if "undecided" in first:
+        lines.append(f"  It left {first['undecided']:.1%} of those rows undecided, which count as wrong.")
     return lines
 
 

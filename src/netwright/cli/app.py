@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from netwright import __version__
+from netwright.cli.network_options import network_options
 from netwright.cli.option_groups import option, preparation_options, reading_options, role_options, with_groups
 from netwright.errors import InputError
 from netwright.files.options import Reading
@@ -50,11 +51,12 @@ def netwright(
 
 
 @app.command()
-@with_groups(reading=reading_options, kinds=role_options, preparation=preparation_options)
+@with_groups(reading=reading_options, kinds=role_options, preparation=preparation_options, network=network_options)
 def fit(
     reading: Reading,
     kinds: dict[str, Any],
     preparation: dict[str, Any],
+    network: dict[str, Any],
     table: TableFile,
     target: Annotated[list[str], option("COL", "The column to predict. Repeat for several numbers.")],
     out: Annotated[Path | None, option("DIR", "The result folder.  [default: TABLE's name + -model]")] = None,
@@ -99,7 +101,8 @@ def fit(
     options: dict[str, Any] = {"goal": goal.value, "max_weights": max_weights, "time_limit": time_limit, "n_jobs": jobs}
     options |= {"random_state": seed, "criterion": criterion, "tolerance": tolerance, "threshold": threshold}
     options |= {"sizes": sizes, "limits": limit, "costs": cost, "preparation": preparation | {"roles": kinds or None}}
-    run_fit(Sources(table, reading, test, test_sheet), roles, folder, overwrite, options, started)
+    sources = Sources(table, reading, test, test_sheet, network.pop("unlabelled", None))
+    run_fit(sources, roles, folder, overwrite, options | {"network": network}, started)
 
 
 @app.command()

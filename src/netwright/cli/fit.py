@@ -25,6 +25,7 @@ from netwright.estimators.base import Estimator
 from netwright.files.options import Reading
 from netwright.files.writing import csv_pieces
 from netwright.model.file import MODEL_NAME, model_bytes
+from netwright.model.layers import layers_of
 from netwright.model.model import Model
 from netwright.notes import Note
 from netwright.tables.categories import read_text
@@ -34,17 +35,19 @@ from netwright.tables.roles import Roles, dataset_to_learn, dataset_to_score
 from netwright.tables.schema import learn_schema
 from netwright.tables.table import Table
 
+_MOST_WEIGHTS_SHOWN = 10_000
 _SECONDS_TO_FINISH = 0.7  # of a time limit, for the summary, the files and Python's own exit
 
 
 @dataclass(frozen=True)
 class Sources:
-    """The table to learn from, and any other to test on."""
+    """The table to learn from, and any others to test or to pre-train on."""
 
     path: Path
     reading: Reading
     test_path: Path | None
     test_sheet: str | None
+    unlabelled_path: Path | None
 
     def __post_init__(self) -> None:
         if self.test_sheet and not self.test_path:
@@ -52,12 +55,11 @@ class Sources:
                 "--test-sheet has no effect without --test. Name the workbook there, even if it is the same."
             )
 
-    @property
-    def test_reading(self) -> Reading:
+    def reading_of(self, other: Path, sheet: str | None = None) -> Reading:
         """As for the first table, as far as the formats allow."""
-        alike = self.test_path and self.test_path.suffix.lower() == self.path.suffix.lower()
+        alike = other.suffix.lower() == self.path.suffix.lower()
         reading = self.reading if alike else replace(self.reading, encoding=None, separator=None, header=None)
-        return replace(reading, sheet=self.test_sheet, missing=None)  # the schema knows the codes for a gap
+        return replace(reading, sheet=sheet, missing=None)  # the schema knows the codes for a gap
 
 
 def run_fit(
@@ -73,9 +75,16 @@ def run_fit(
     estimator, test, splits = estimator_for(data.target, options), None, []
     data = estimator.settled(data)
     check_learnable(data)
+    if path := sources.unlabelled_path:
+        if "pretraining" not in options["network"]:
+            raise InputError("--unlabelled has no effect without --pretrain. Leave it out, or add that.")
+        _, rows = table_for_model(path, sources.reading_of(path), learn_schema(data.table)[0], data.target)
+        data = replace(data, unlabelled=rows)
     if sources.test_path:
         schema = learn_schema(data.table)[0]
-        contents, test_table = table_for_model(sources.test_path, sources.test_reading, schema, data.target)
+        contents, test_table = table_for_model(
+            sources.test_path, sources.reading_of(sources.test_path, sources.test_sheet), schema, data.target
+        )
         test_cells, test = contents.table, _test_rows(test_table, table, data, roles)
     elif own := users_split(data, TEST):
         test = data.take(own.held_out)
@@ -125,10 +134,11 @@ def _design_and_assess(
     control: Control,
 ) -> tuple[Model, Assessment | None]:
     """The model comes first, so that Ctrl-C during the longer assessment leaves it whole."""
-    share, n_jobs = 1 / (1.25 + 0.8 * len(splits)), estimator.get_params()["n_jobs"]
+    share, n_jobs = 1 / (1.25 + 0.8 * len(splits)), estimator.get_params().get("n_jobs", 1)
     with control.stage(0, share, "model"), control.within(share):
         model = estimator.design(data, control)
-    say_leaderboard(model.record["leaderboard"], data.target)
+    if "leaderboard" in model.record:
+        say_leaderboard(model.record["leaderboard"], data.target)
     say_notes(model.notes[len(data.notes) :])
     say_input_tests(model.record.get("input_tests", []))
     with control.stage(share, 1, "assessment"):
@@ -160,11 +170,19 @@ def _summary(data: Dataset, model: Model, assessment: Assessment | None, guesses
         "test_rows": len(assessment.tested) if assessment else 0,
         "baselines": assessment and assessment.baseline_scores,
         "findings": [asdict(note) for note in assessment.findings] if assessment else [],
-        "leaderboard": with_timings(model.record["leaderboard"]),
+        **_how_it_was_made(model),
         "input_tests": model.record.get("input_tests"),
         "options": model.estimator["options"],
         "notes": [asdict(note) for note in (*guesses, *model.notes)],
     }
+
+
+def _how_it_was_made(model: Model) -> dict[str, Any]:
+    if "leaderboard" in model.record:
+        return {"leaderboard": with_timings(model.record["leaderboard"])}
+    layers = [[layer.weights.tolist(), layer.bias.tolist()] for layer in layers_of(model)]
+    training = {name: value for name, value in model.record.items() if name not in ("network", "input_tests")}
+    return {"training": training, "layers": layers if model.n_weights <= _MOST_WEIGHTS_SHOWN else None}
 
 
 def _predictions(cells: Table, model: Model, assessment: Assessment | None) -> Iterable[bytes]:

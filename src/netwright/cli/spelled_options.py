@@ -4,15 +4,26 @@ from typing import Any
 
 from netwright.errors import InputError, listed
 from netwright.estimators.auto import AutoClassifier, AutoRegressor
+from netwright.estimators.base import Estimator
+from netwright.estimators.groups import Augmentation, Pretraining, Stopping
+from netwright.estimators.net import NetClassifier, NetRegressor
+from netwright.estimators.perceptron import Perceptron
 from netwright.estimators.preparation import Preparation
 from netwright.tables.dataset import Target
 
-_FLAGS = {"limits": "--limit", "threshold": "--threshold", "costs": "--cost"}
+_FLAGS = {"limits": "--limit", "threshold": "--threshold", "costs": "--cost", "stopping": "--stop or --time-limit"}
+_FLAGS |= {"augmentation": "--noise or --mixup", "pretraining": "--pretrain"}
 
 
-def estimator_for(target: Target, options: dict[str, Any]) -> AutoRegressor | AutoClassifier:
+def estimator_for(target: Target, options: dict[str, Any]) -> Estimator:
     estimator = AutoRegressor() if target.classes is None else AutoClassifier()
     given = {name: value for name, value in options.items() if value is not None}
+    given["preparation"] = _preparation(given["preparation"], target)
+    if network := given.pop("network"):
+        usual = estimator.get_params(deep=False)
+        return _one_network(
+            target, network | {name: value for name, value in given.items() if value != usual.get(name)}
+        )
     if foreign := [name for name in given if name not in estimator.get_params()]:
         raise InputError(f"{_FLAGS[foreign[0]]} has no effect in {target.task}. Leave it out, or set --task.")
     if "sizes" in given:
@@ -23,8 +34,26 @@ def estimator_for(target: Target, options: dict[str, Any]) -> AutoRegressor | Au
             raise InputError("--limit names a column twice. Give both its sides at once, as COL=LOW:HIGH.")
     if "costs" in given:
         given["costs"] = _costs(given["costs"], [str(label) for label in target.classes or ()])
-    given["preparation"] = _preparation(given["preparation"], target)
     return estimator.set_params(**given)
+
+
+def _one_network(target: Target, given: dict[str, Any]) -> Estimator:
+    estimator: Estimator = NetRegressor() if target.classes is None else NetClassifier()
+    given.pop("n_jobs", None)
+    if given.get("trainer") == "perceptron":
+        if target.classes is None:
+            raise InputError("A perceptron predicts classes. Set --task classification, or choose another trainer.")
+        estimator, given = Perceptron(), {name: value for name, value in given.items() if name != "trainer"}
+    if unknown := [rule for rule in given.get("stopping", ()) if rule not in Stopping().get_params()]:
+        raise InputError(f"--stop has no rule {listed(unknown)}. See netwright fit --help.")
+    if "time_limit" in given:
+        given["stopping"] = given.get("stopping", {}) | {"seconds": given.pop("time_limit")}
+    if foreign := [name for name in given if name not in estimator.get_params()]:
+        flag, what = _FLAGS.get(foreign[0], f"--{foreign[0].replace('_', '-')}"), type(estimator).__name__
+        what = "a perceptron" if what == "Perceptron" else "one network of your own design"
+        raise InputError(f"{flag} has no effect on {what}. Leave it out.")
+    groups = {"stopping": Stopping, "augmentation": Augmentation, "pretraining": Pretraining}
+    return estimator.set_params(**given | {name: kind(**given[name]) for name, kind in groups.items() if name in given})
 
 
 def _target_meant(name: str, target: Target) -> str | None:

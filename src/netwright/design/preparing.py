@@ -46,7 +46,7 @@ def prepared(data: Dataset, recipe: Recipe, n_jobs: int, rng: np.random.Generato
     if recipe.balance:
         data, reason = with_balanced_weights(data), "you asked for that; probabilities are for equally common classes"
         notes.append(Note(f"Balanced the classes by {_BALANCED_BY[recipe.balance]}", reason))
-    schema, schema_notes = learn_schema(data.table)
+    schema, schema_notes = learn_schema(data.table, recipe.keep_constant)
     raw = schema.encode(data.table)
     numbers = [(column.name, values) for column, values in zip(schema.columns, raw.T, strict=True) if not column.levels]
     targets = zip(data.target.names, data.y.T, strict=True) if data.target.classes is None else ()

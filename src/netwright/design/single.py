@@ -1,106 +1,159 @@
-"""One network, with every choice the user's and a sound default for each that is left open."""
+"""Training one network, with every choice the user's and a sound default for each that is left open.
 
-import math
-from dataclasses import dataclass, replace
-from typing import Any
+A fresh fit, a warm start and a part of a stream are one and the same: a model comes in, and goes out with new weights.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
+from netwright.arrays import Doubles, Singles
 from netwright.control import Control, Stop
-from netwright.design.networks import architecture_for, coded, engine_rows, network_node
-from netwright.design.preparing import Prepared, prepared
-from netwright.design.splits import hold_out, users_split
+from netwright.design.choices import BY_BATCHES, NetworkChoices, trainer_for, trainer_name
+from netwright.design.lessons import Lessons
+from netwright.design.preparing import prepared
+from netwright.design.untrained import undecided_node, untrained_model
 from netwright.engine.blas import one_blas_thread
 from netwright.engine.network import Architecture
 from netwright.engine.ready import load_kernels
-from netwright.errors import InputError
+from netwright.errors import InputError, counted
+from netwright.model.layers import layers_of, with_layers
 from netwright.model.model import Model
 from netwright.model.program import Program, evaluate
 from netwright.notes import Note
-from netwright.prepare.balance import balanced_rows
-from netwright.prepare.inputs import InputCoder
-from netwright.prepare.ranges import outside_node
+from netwright.prepare.balance import with_balanced_weights
+from netwright.prepare.ranges import widened
 from netwright.prepare.recipe import Recipe
-from netwright.prepare.targets import code_targets, target_notes
-from netwright.tables.dataset import VALIDATION, Dataset, check_learnable
-from netwright.train.adam import Adam
-from netwright.train.levenberg import LevenbergMarquardt, refuse_if_too_large
-from netwright.train.loop import Epoch, Trainer, train
-
-# The options that only some trainers have.
-TRAINER_OPTIONS = {
-    "adam": ("batch_size", "learning_rate", "schedule", "weight_decay", "dropout"),
-    "lm": (),
-    "bayes": ("decay_per_input",),
-}
-MAX_WEIGHTS = 100_000_000
-
-_CHEAP_ITERATION = 2e9  # multiplications; a few hundredths of a second
-
-
-@dataclass(frozen=True)
-class NetworkChoices:
-    """None leaves a choice open. `options` holds those of TRAINER_OPTIONS that the user has set."""
-
-    hidden: tuple[int, ...]
-    activation: str
-    trainer: str | None
-    max_epochs: int | None
-    patience: int | None
-    validation_fraction: float
-    options: dict[str, Any]
+from netwright.tables.dataset import Dataset, check_learnable
+from netwright.train.descent import Descent, Memory
+from netwright.train.loop import Epoch, train
+from netwright.train.starts import given_weights
+from netwright.train.stopping import Rules, Watch
 
 
 def fit_network(
-    data: Dataset, choices: NetworkChoices, recipe: Recipe, rng: np.random.Generator, control: Control
+    data: Dataset,
+    choices: NetworkChoices,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    control: Control,
+    memory: Memory | None = None,
 ) -> Model:
-    check_learnable(data)
+    """`memory` makes it the first part of a stream."""
+    own_weights = not (choices.start is None or isinstance(choices.start, str))
+    if memory or own_weights or choices.redraw or data.unlabelled is not None:  # each counts on every column
+        recipe = replace(recipe, keep_constant=True)
+    if not (memory or own_weights) or not data.table.names:
+        check_learnable(data)
+    if data.unlabelled is not None and not choices.pretraining:
+        raise InputError("unlabelled rows have no effect without pretraining. Leave them out, or set that.")
     load_kernels()
     with one_blas_thread():
-        return _fit(prepared(data, recipe, 1, rng, control), choices, recipe, rng, control)
+        ready = prepared(data, recipe, 1, rng, control)
+        model, targets = untrained_model(ready, choices, recipe, rng, control)
+        model = _trained(model, ready.data, ready.raw, choices, recipe, rng, control, memory)
+        outputs = model.program.nodes()
+        if targets.transforms:
+            predictions = evaluate(outputs["prediction"], ready.raw)
+            correction = targets.transforms.correction(predictions, ready.data.y, ready.data.weights)
+            outputs["prediction"] = outputs["prediction"].then(*correction)
+    return _with_answers(replace(model, program=Program.of(outputs)), choices)
 
 
-def _fit(ready: Prepared, choices: NetworkChoices, recipe: Recipe, rng: np.random.Generator, control: Control) -> Model:
-    data, schema, raw = ready.data, ready.schema, ready.raw
-    coder = InputCoder(schema, raw, recipe)
-    inputs, targets = coder.standard, code_targets(data, recipe)
-    notes = [*data.notes, *ready.notes, *coder.notes, *target_notes(data, targets)]
-    architecture = architecture_for(inputs, choices.hidden, choices.activation, targets)
-    name = _trainer_name(choices, architecture, len(data), notes)
-    training, validation = engine_rows(coded(inputs, raw), targets.values, data.weights), None
-    if choices.validation_fraction:
-        split = users_split(data, VALIDATION) or hold_out(data, choices.validation_fraction, rng)
-        training, validation = training.only(split.training), training.only(split.held_out)
-    training = balanced_rows(training, data.y, recipe.balance, rng)
+def resume_network(
+    model: Model,
+    data: Dataset,
+    choices: NetworkChoices,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    control: Control,
+    memory: Memory | None = None,
+) -> Model:
+    """Train a model further, on data with its own targets. Its preparation stays as it was learned."""
+    if model.encoding is None:
+        raise InputError("This model was saved before warm starts existed. Pass its layers_ as initial_weights.")
+    architecture = _architecture(model)
+    asked = choices.hidden, choices.activations, choices.output_activation, choices.loss
+    has = architecture.sizes[1:-1], architecture.activations[:-1], architecture.activations[-1], architecture.loss
+    if any(wanted not in (None, found) for wanted, found in zip(asked, has, strict=True)):
+        raise InputError("hidden, the activations and the loss cannot change while training goes on. Fit afresh.")
+    load_kernels()
+    raw, notes = model.schema.read(data.table)
+    model = replace(model, program=widened(model.program, model.schema, raw), notes=(*data.notes, *notes))
+    data = with_balanced_weights(data) if recipe.balance else data
+    with one_blas_thread():
+        return _with_answers(_trained(model, data, raw, choices, recipe, rng, control, memory), choices)
 
-    trainer: Trainer
-    if name == "adam":
-        trainer = adam = replace(_default_adam(architecture, training.chosen.size), **choices.options)
-        batches = math.ceil(training.chosen.size / adam.batch_size)
-        max_epochs = choices.max_epochs or int(np.clip(10_000 // batches, 30, 500))
-        patience = choices.patience or max(20, max_epochs // 2)
-    else:
-        trainer = LevenbergMarquardt(name == "bayes", inputs.origins if choices.options else None)
-        max_epochs, patience = choices.max_epochs or 300, choices.patience or 30
 
-    def report(number: int, epoch: Epoch, validation_loss: float | None) -> None:
-        validated = "" if validation_loss is None else f", validation {validation_loss:.4g}"
-        control.report(number / max_epochs, f"epoch {number}: training loss {epoch.loss:.4g}{validated}")
+def _architecture(model: Model) -> Architecture:
+    layers, network = layers_of(model), model.record["network"]
+    sizes = (len(layers[0].weights), *(layer.bias.size for layer in layers))
+    return Architecture(sizes, tuple(network["activations"]), network["loss"], bend=float(network["bend"]))
 
+
+def _with_weights(model: Model, architecture: Architecture, weights: Singles) -> Model:
+    return with_layers(model, [(own[:-1], own[-1]) for own in architecture.matrices(weights.astype(np.float64))])
+
+
+def _with_answers(model: Model, choices: NetworkChoices) -> Model:
+    if not choices.undecided and "undecided" not in model.program.outputs:
+        return model
+    outputs = model.program.only("prediction", "outside").nodes()
+    if choices.undecided:
+        outputs["undecided"] = undecided_node(
+            outputs["prediction"], len(model.target.classes or ()), *choices.undecided
+        )
+    return replace(model, program=Program.of(outputs))
+
+
+def _trained(
+    model: Model,
+    data: Dataset,
+    raw: Doubles,
+    choices: NetworkChoices,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    control: Control,
+    memory: Memory | None,
+) -> Model:
+    architecture, notes = _architecture(model), list[Note]()
+    weights = given_weights([(layer.weights, layer.bias) for layer in layers_of(model)], architecture)
+    name = trainer_name(choices, architecture, len(data), notes)
+    lessons = Lessons(model, data, raw, choices, rng)
+    training, validation = lessons.split(recipe.balance, notes)
+    origins = np.array(model.record["network"]["origins"], np.int64)
+    trainer, max_epochs, patience = trainer_for(name, choices, architecture, training.chosen.size, origins)
+    watch = None
+    if choices.rules != Rules():
+        rows = training.chosen
+        watch = Watch(
+            choices.rules,
+            architecture,
+            weights,
+            training,
+            lambda: lessons.errors(_with_weights(model, architecture, weights), rows),
+        )
+    if isinstance(trainer, Descent):
+        trainer = replace(
+            trainer, vary=lessons.augmenter.varied if lessons.augmenter else None, memory=memory or Memory()
+        )
+    if lessons.augmenter and name not in BY_BATCHES:
+        training = lessons.augmenter.with_copies(training)
+
+    def on_epoch(number: int, epoch: Epoch, validation_loss: float | None) -> Stop | None:
+        if control.progress:
+            validated = "" if validation_loss is None else f", validation {validation_loss:.4g}"
+            control.report(number / max_epochs, f"epoch {number}: training loss {epoch.loss:.4g}{validated}")
+        if not epoch.loss and "sign" in architecture.activations:
+            return Stop.CONVERGED
+        return watch(number, epoch.loss, validation_loss) if watch else None
+
+    limits = {"max_epochs": max_epochs, "patience": patience}
     run = train(
-        trainer,
-        architecture,
-        architecture.initial_weights(rng, output_spread=0.1),
-        training,
-        validation,
-        max_epochs=max_epochs,
-        patience=patience,
-        rng=rng,
-        control=control,
-        on_epoch=report if control.progress else None,
+        trainer, architecture, weights, training, validation, **limits, rng=rng, control=control, on_epoch=on_epoch
     )
     epochs = len(run.training_curve)
-    notes.append(Note(f"Stopped after {epochs} epochs", run.stop.value, run.stop is Stop.INTERRUPTED))
+    notes.append(Note(f"Stopped after {counted(epochs, 'epoch')}", run.stop.value, run.stop is Stop.INTERRUPTED))
     record = {
         "trainer": name,
         "n_epochs": epochs,
@@ -110,43 +163,5 @@ def _fit(ready: Prepared, choices: NetworkChoices, recipe: Recipe, rng: np.rando
         "validation_loss_curve": run.validation_curve,
         "effective_parameters": run.effective_parameters,
     }
-    prediction = targets.decoded(network_node(inputs, architecture, run.weights))
-    if targets.transforms:
-        prediction = prediction.then(*targets.transforms.correction(evaluate(prediction, raw), data.y, data.weights))
-    program = Program.of({"prediction": prediction, "outside": outside_node(schema, raw, coder)})
-    return Model(schema, data.target, program, None, tuple(notes), ready.record | record)
-
-
-def _trainer_name(choices: NetworkChoices, architecture: Architecture, n_rows: int, notes: list[Note]) -> str:
-    size, name = architecture.n_weights, choices.trainer
-    if size > MAX_WEIGHTS:
-        raise InputError(
-            f"A {architecture} network has {size:,} weights, and the limit is {MAX_WEIGHTS:,}. Use fewer units."
-        )
-    if name is None:
-        if choices.options:
-            option = next(iter(choices.options))
-            name = next(trainer for trainer, options in TRAINER_OPTIONS.items() if option in options)
-            reason = f"it is the one with {option}"
-        elif (
-            size**2 * (n_rows * architecture.sizes[-1] + 2 * size) <= _CHEAP_ITERATION and choices.activation != "relu"
-        ):
-            name, reason = "bayes", f"{size:,} weights and {n_rows:,} rows are few enough for second-order steps"
-        else:
-            name, reason = (
-                "adam",
-                f"second-order steps would not pay for {size:,} {choices.activation} weights on {n_rows:,} rows",
-            )
-        notes.append(Note(f"Chose the trainer {name}", reason))
-    for option in choices.options:
-        if option not in TRAINER_OPTIONS[name]:
-            owner = next(trainer for trainer, options in TRAINER_OPTIONS.items() if option in options)
-            raise InputError(f"{option} has no effect on the trainer {name!r}. Leave it out, or use trainer={owner!r}.")
-    if name != "adam":
-        refuse_if_too_large(architecture)
-    return name
-
-
-def _default_adam(architecture: Architecture, n_rows: int) -> Adam:
-    widest = max(architecture.sizes[:-1])
-    return Adam(batch_size=32 if n_rows < 4_000 else 128, learning_rate=0.01 * min(1, 64 / max(widest, 1)) ** 0.5)
+    model = _with_weights(model, architecture, run.weights)
+    return replace(model, notes=(*model.notes, *notes), record=model.record | record)

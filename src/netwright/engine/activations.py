@@ -7,8 +7,8 @@ import numpy as np
 from netwright.arrays import Singles
 from netwright.engine.jit import helper, inlined
 
-ACTIVATIONS = ("linear", "tanh", "logistic", "relu", "silu", "softmax")
-LINEAR, TANH, LOGISTIC, RELU, SILU, SOFTMAX = range(len(ACTIVATIONS))
+ACTIVATIONS = ("linear", "tanh", "logistic", "relu", "silu", "softmax", "sign")
+LINEAR, TANH, LOGISTIC, RELU, SILU, SOFTMAX, SIGN = range(len(ACTIVATIONS))
 
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 _LOG2_E = np.float32(1 / math.log(2))
@@ -64,6 +64,9 @@ def activate(activation: int, values: Singles, slopes: Singles) -> None:
         for i in range(values.size):
             x = values[i]
             values[i], slopes[i] = ZERO if x < ZERO else x, ONE if x > ZERO else ZERO
+    elif activation == SIGN:  # with this slope, descent on the squared error is Rosenblatt's rule
+        for i in range(values.size):
+            values[i], slopes[i] = ONE if values[i] > ZERO else -ONE, ONE
     else:
         for i in range(values.size):
             slopes[i] = ONE

@@ -9,7 +9,7 @@ from netwright.engine.activations import ONE, ZERO
 from netwright.engine.jit import helper, inlined
 from netwright.engine.network import CURVES_PER_INPUT
 from netwright.engine.products import copy
-from netwright.engine.simd import mix_four
+from netwright.engine.vectors import mix_four
 
 
 class Ramps(NamedTuple):

@@ -1,4 +1,4 @@
-"""Mini-batch updates by Adam (Kingma and Ba), with decoupled weight decay (Loshchilov and Hutter)."""
+"""Mini-batch updates: plain, with momentum; or by Adam (Kingma and Ba), with decoupled weight decay."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from netwright.arrays import Singles
 from netwright.engine.activations import ONE, ZERO
-from netwright.engine.jit import helper, kernel
+from netwright.engine.jit import helper, inlined, kernel
 from netwright.engine.network import FAN_IN, FAN_OUT, WEIGHTS_AT, Rows, Workspace
 from netwright.engine.passes import sweep
 from netwright.engine.random import State, shuffle
@@ -19,7 +19,7 @@ _EPSILON = 1e-8
 _TINY = np.float32(1e-30)  # moments stay above this or at zero, because denormal numbers are slow
 
 
-class AdamPlan(NamedTuple):
+class StepPlan(NamedTuple):
     batch_size: int
     total_steps: int
     schedule: int
@@ -28,31 +28,59 @@ class AdamPlan(NamedTuple):
     beta2: float
     weight_decay: float
     dropout: float
+    adaptive: bool = True  # otherwise `beta1` is the momentum
+    shuffles: bool = True
+    steps_before: int = 0  # of earlier runs, whose moments these are
 
 
-class AdamState(NamedTuple):
+class Moments(NamedTuple):
     gradient: Singles
     mean: Singles
     mean_square: Singles
     random: State
 
 
+@inlined
+def scheduled_rate(plan: StepPlan, step: int) -> float:
+    if plan.schedule == CONSTANT:
+        return plan.learning_rate
+    done = step / plan.total_steps
+    decay = 1 - done if plan.schedule == LINEAR_DECAY else 0.5 + 0.5 * np.cos(np.pi * done)
+    return plan.learning_rate * (decay * min(1.0, (step + 1) / (WARM_UP * plan.total_steps)))
+
+
 @helper
-def step_sizes(plan: AdamPlan, step: int, fading1: float, fading2: float) -> tuple[float, float, float]:
+def step_sizes(plan: StepPlan, step: int, fading1: float, fading2: float) -> tuple[float, float, float]:
     """The scheduled rate; and the stride and epsilon that correct for the moments' start, given each βᵗ."""
-    rate, correction = plan.learning_rate, np.sqrt(1 - fading2)
-    if plan.schedule != CONSTANT:
-        done = step / plan.total_steps
-        decay = 1 - done if plan.schedule == LINEAR_DECAY else 0.5 + 0.5 * np.cos(np.pi * done)
-        rate *= decay * min(1.0, (step + 1) / (WARM_UP * plan.total_steps))
+    rate, correction = scheduled_rate(plan, step), np.sqrt(1 - fading2)
     return rate, rate * correction / (1 - fading1), _EPSILON * correction
+
+
+@helper
+def begin_epoch(rows: Rows, plan: StepPlan, state: Moments, step: int) -> int:
+    """The batch that a step takes. The rows are shuffled before the first."""
+    batch = step % -(-rows.chosen.size // plan.batch_size)
+    if batch == 0 and plan.shuffles:
+        shuffle(rows.chosen, rows.strands, state.random)
+    return batch
+
+
+@helper
+def _plain_update(
+    weights: Singles, state: Moments, start: int, end: int, share: float, rates: tuple[float, ...]
+) -> None:
+    weights, gradient, velocity = weights[start:end], state.gradient[start:end], state.mean[start:end]
+    rate, momentum, decay = np.float32(rates[0]), np.float32(rates[1]), np.float32(rates[2])
+    for i in range(weights.size):
+        velocity[i] = momentum * (velocity[i] + _TINY) + decay * weights[i] + gradient[i] * np.float32(share)
+        weights[i] -= rate * velocity[i]
 
 
 @helper
 def adam_update(
     weights: Singles,
-    state: AdamState,
-    plan: AdamPlan,
+    state: Moments,
+    plan: StepPlan,
     start: int,
     end: int,
     share: float,
@@ -72,15 +100,12 @@ def adam_update(
 
 
 @kernel
-def adam_steps(
-    work: Workspace, weights: Singles, rows: Rows, plan: AdamPlan, state: AdamState, first_step: int, steps: int
+def descent_steps(
+    work: Workspace, weights: Singles, rows: Rows, plan: StepPlan, state: Moments, first_step: int, steps: int
 ) -> float:
     """Take some steps within one epoch, reshuffling the rows at its start. Returns the summed loss met on the way."""
-    batches = -(-rows.chosen.size // plan.batch_size)
-    fading1, fading2 = plan.beta1**first_step, plan.beta2**first_step
-    first_batch, total = first_step % batches, 0.0
-    if first_batch == 0:
-        shuffle(rows.chosen, rows.strands, state.random)
+    fading1, fading2 = plan.beta1 ** (plan.steps_before + first_step), plan.beta2 ** (plan.steps_before + first_step)
+    first_batch, total = begin_epoch(rows, plan, state, first_step), 0.0
     for step in range(steps):
         first = (first_batch + step) * plan.batch_size
         batch = Rows(rows.inputs, rows.targets, rows.weights, rows.chosen[first : first + plan.batch_size], 1)
@@ -88,12 +113,15 @@ def adam_steps(
         fading1, fading2 = fading1 * plan.beta1 + 1e-300, fading2 * plan.beta2 + 1e-300
         rate, stride, epsilon = step_sizes(plan, first_step + step, fading1, fading2)
         share = 1 / batch.chosen.size
-        if plan.weight_decay == 0:
+        if plan.adaptive and plan.weight_decay == 0:
             adam_update(weights, state, plan, 0, weights.size, share, stride, epsilon, 1.0)
             continue
         for layer in range(len(work.layers)):
             start, fan_out = work.layers[layer, WEIGHTS_AT], work.layers[layer, FAN_OUT]
             biases = start + work.layers[layer, FAN_IN] * fan_out
-            adam_update(weights, state, plan, start, biases, share, stride, epsilon, 1 - rate * plan.weight_decay)
-            adam_update(weights, state, plan, biases, biases + fan_out, share, stride, epsilon, 1.0)
+            for begin, end, decay in ((start, biases, plan.weight_decay), (biases, biases + fan_out, 0.0)):
+                if plan.adaptive:
+                    adam_update(weights, state, plan, begin, end, share, stride, epsilon, 1 - rate * decay)
+                else:
+                    _plain_update(weights, state, begin, end, share, (rate, plan.beta1, decay))
     return total

@@ -8,12 +8,12 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from netwright.arrays import Indices, Singles, aligned_zeros
+from netwright.arrays import Doubles, Indices, Singles, aligned_zeros
 from netwright.engine.activations import ACTIVATIONS
 from netwright.engine.jit import SINGLES
 
-LOSSES = ("squared", "cross_entropy")
-SQUARED, CROSS_ENTROPY = range(len(LOSSES))
+LOSSES = ("squared", "cross_entropy", "absolute", "huber")
+SQUARED, CROSS_ENTROPY, ABSOLUTE, HUBER = range(len(LOSSES))
 
 # The columns of a workspace's table of layers.
 FAN_IN, FAN_OUT, ACTIVATION, WEIGHTS_AT, INPUTS_AT, OUTPUTS_AT, LOSS = range(7)
@@ -54,11 +54,12 @@ class Workspace(NamedTuple):
     log_sums: Singles
     curved: int
     table_at: int
+    bend: float
 
 
 # The same two, as Numba's types.
 ROWS = types.NamedTuple((types.float32[:, ::1], types.float32[:, ::1], SINGLES, types.int64[::1], types.int64), Rows)
-WORKSPACE = types.NamedTuple((types.int64[:, ::1], *[SINGLES] * 6, types.int64, types.int64), Workspace)
+WORKSPACE = types.NamedTuple((types.int64[:, ::1], *[SINGLES] * 6, types.int64, types.int64, types.float64), Workspace)
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Architecture:
     activations: tuple[str, ...]
     loss: str = "squared"
     knots: tuple[int, ...] = ()
+    bend: float = 1.0  # the error at which Huber's loss turns straight
 
     def __post_init__(self) -> None:
         if len(self.activations) != len(self.sizes) - 1 or "softmax" in self.activations[:-1]:
@@ -103,6 +105,13 @@ class Architecture:
         spans = zip(pairwise(self.offsets), self.sizes[1:], strict=True)
         return [flat[start:end].reshape(-1, units) for (start, end), units in spans]
 
+    def decays(self, decay: float) -> Doubles:
+        """One for each weight, and none for the biases."""
+        each = np.zeros(self.n_weights)
+        for matrix in self.matrices(each):
+            matrix[:-1] = decay
+        return each
+
     def initial_weights(self, rng: np.random.Generator, spread: float = 1.0, output_spread: float = 1.0) -> Singles:
         """Normal weights of variance spread²/inputs, with hidden biases that scatter the units over the data."""
         weights = aligned_zeros(self.n_weights)
@@ -123,4 +132,6 @@ class Architecture:
         transposed = aligned_zeros(max(largest, 2 * max(self.sizes) * BLOCK_ROWS))
         ones, log_sums = np.ones(BLOCK_ROWS, np.float32), np.zeros(BLOCK_ROWS, np.float32)
         layers = np.column_stack(columns).astype(np.int64)
-        return Workspace(layers, values, slopes, deltas, transposed, ones, log_sums, len(self.knots), self.offsets[-1])
+        return Workspace(
+            layers, values, slopes, deltas, transposed, ones, log_sums, len(self.knots), self.offsets[-1], self.bend
+        )

@@ -8,16 +8,19 @@ from netwright.engine.activations import LINEAR, ONE, SOFTMAX, ZERO, activate, s
 from netwright.engine.curves import add_curve_gradient, read_curves
 from netwright.engine.jit import SINGLES, helper, pasted, shared
 from netwright.engine.network import (
+    ABSOLUTE,
     ACTIVATION,
     BLOCK_ROWS,
     CROSS_ENTROPY,
     CURVES_PER_INPUT,
     FAN_IN,
     FAN_OUT,
+    HUBER,
     INPUTS_AT,
     LOSS,
     OUTPUTS_AT,
     ROWS,
+    SQUARED,
     WEIGHTS_AT,
     WORKSPACE,
     Rows,
@@ -25,7 +28,7 @@ from netwright.engine.network import (
 )
 from netwright.engine.products import EVERY_ROW, NOTHING, OUT, SCALED, gather, multiply, multiply_by_column, transpose
 from netwright.engine.random import State, drop_out
-from netwright.engine.simd import dot
+from netwright.engine.vectors import dot
 
 
 @pasted
@@ -61,13 +64,16 @@ def forward(work: Workspace, weights: Singles, inputs: Singles, block: Indices, 
 
 @helper
 def score(work: Workspace, targets: Singles, row_weights: Singles, block: Indices) -> float:
-    """Finish the outputs, set their deltas, and return the block's weighted loss: ½Σe² or −Σ t ln p."""
+    """Finish the outputs, set their deltas, and return the block's weighted loss: ½Σe², −Σ t ln p, Σ|e| or Huber's."""
     count, last = block.size, len(work.layers) - 1
     width, activation = work.layers[last, FAN_OUT], work.layers[last, ACTIVATION]
-    entropy = work.layers[last, LOSS] == CROSS_ENTROPY
+    kind, bend = work.layers[last, LOSS], np.float32(work.bend)
+    entropy = kind == CROSS_ENTROPY
     outputs, slopes = outputs_of(work, work.values, last, count), outputs_of(work, work.slopes, last, count)
     deltas = outputs_of(work, work.deltas, last, count)
-    if width == 1 and activation == LINEAR:  # the commonest case, where the general loop is a tenth of a small step
+    if (
+        width == 1 and activation == LINEAR and kind == SQUARED
+    ):  # the commonest case, where the general loop is a tenth of a small step
         squares = ZERO
         for r in range(count):
             row = np.uint64(block[r])
@@ -88,15 +94,19 @@ def score(work: Workspace, targets: Singles, row_weights: Singles, block: Indice
         weight, loss, along = row_weights[row], ZERO, ZERO
         for k in range(np.uint64(width)):
             y, t = outputs[first + k], targets[row, k]
-            if not entropy:
-                loss += np.float32(0.5) * (y - t) * (y - t)
-                along += y * (y - t)
+            pull = y - t
+            if kind == ABSOLUTE:
+                pull = np.sign(pull)
+                loss += pull * (y - t)
+            elif not entropy:
+                pull = min(max(pull, -bend), bend) if kind == HUBER else pull
+                loss += pull * (y - t - np.float32(0.5) * pull)
             elif activation == SOFTMAX:
                 loss += t * (work.log_sums[r] - deltas[first + k])
             else:
                 logit = deltas[first + k]
                 loss += max(logit, ZERO) - t * logit - np.log(max(y, ONE - y))
-            deltas[first + k] = weight * (y - t)
+            deltas[first + k], along = weight * pull, along + y * pull
         if not entropy and activation != LINEAR:
             for k in range(np.uint64(width)):
                 if activation == SOFTMAX:

@@ -6,17 +6,9 @@ from numba import boolean, int64, void
 from netwright.arrays import Indices, Singles
 from netwright.engine.blas import PLAIN, TRANSPOSED, gemm
 from netwright.engine.jit import SINGLES, helper, inlined, shared
-from netwright.engine.simd import (
-    ALWAYS_MASKED,
-    LANES,
-    TALLEST_NARROW,
-    TALLEST_WIDE,
-    WIDEST,
-    copy_lanes,
-    dot,
-    multiply_tile,
-    transpose_tile,
-)
+from netwright.engine.simd import ALWAYS_MASKED, LANES, TALLEST_NARROW, TALLEST_WIDE, WIDEST
+from netwright.engine.tiles import multiply_tile, transpose_tile
+from netwright.engine.vectors import copy_lanes, dot
 
 # What a product is added to; or it is SCALED, cell by cell.
 NOTHING, EVERY_ROW, OUT, SCALED = range(4)

@@ -34,14 +34,26 @@ def shuffle(order: Indices, strands: int, state: State) -> None:
             order[i], order[j] = order[j], order[i]
 
 
+@inlined
+def _hashed(key: np.uint32, place: int) -> np.uint32:
+    """32 random bits for a place. Unlike a generator's, they let a loop vectorise."""
+    z = np.uint32(np.uint32(key + np.uint32(place)) * np.uint32(0x9E3779B1))
+    z = np.uint32(np.uint32(z ^ (z >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    return np.uint32(np.uint32(z ^ (z >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+
+
 @helper
 def drop_out(values: Singles, slopes: Singles, rate: float, state: State) -> None:
-    """Silence a share of the values and scale up the rest. Hashing the position lets the loop vectorise."""
+    """Silence a share of the values and scale up the rest."""
     key, threshold, gain = np.uint32(_draw(state)), np.uint32(rate * 2.0**32), np.float32(1 / (1 - rate))
     for i in range(values.size):
-        z = np.uint32(np.uint32(key + np.uint32(i)) * np.uint32(0x9E3779B1))
-        z = np.uint32(np.uint32(z ^ (z >> np.uint32(16))) * np.uint32(0x85EBCA6B))
-        z = np.uint32(np.uint32(z ^ (z >> np.uint32(13))) * np.uint32(0xC2B2AE35))
-        kept = gain if z >= threshold else np.float32(0)
+        kept = gain if _hashed(key, i) >= threshold else np.float32(0)
         values[i] *= kept
         slopes[i] *= kept
+
+
+@helper
+def draw_bits(out: Singles, chances: Singles, state: State) -> None:
+    key = np.uint32(_draw(state))
+    for i in range(out.size):
+        out[i] = np.float32(1) if np.float32(_hashed(key, i)) < chances[i] * np.float32(2.0**32) else np.float32(0)

@@ -6,10 +6,12 @@ import numpy as np
 from numba.core import event
 
 from netwright.engine import curvature
+from netwright.engine.boltzmann import Machine, contrast_steps
 from netwright.engine.curves import Ramps
-from netwright.engine.descent import AdamPlan, AdamState, adam_steps
+from netwright.engine.descent import Moments, StepPlan, descent_steps
 from netwright.engine.network import Architecture, Rows
 from netwright.engine.passes import NO_STATE, summed_loss
+from netwright.engine.samples import sample_steps
 from netwright.engine.soap import SoapPlan, SoapState, set_weights, soap_steps
 
 
@@ -28,9 +30,11 @@ def load_kernels() -> None:
     cell = np.ones((1, 1), np.float32)
     rows = Rows(cell, cell, cell[0], np.arange(1))
     summed_loss(work, weights, rows)
-    state = AdamState(weights.copy(), weights.copy(), weights.copy(), NO_STATE.copy())
-    plan, free, none = AdamPlan(1, 1, 0, 0.1, 0.9, 0.9, 0.0, 0.0), np.zeros(3, np.float32), np.zeros(1, np.int64)
-    adam_steps(work, weights, rows, plan, state, 0, 1)
+    state = Moments(weights.copy(), weights.copy(), weights.copy(), NO_STATE.copy())
+    plan, free, none = StepPlan(1, 1, 0, 0.1, 0.9, 0.9, 0.0, 0.0), np.zeros(3, np.float32), np.zeros(1, np.int64)
+    descent_steps(work, weights, rows, plan, state, 0, 1)
+    sample_steps(work, weights, rows, plan, state, 0, 1)
+    contrast_steps(Machine(free, free, free, free, free, state.random, 1, 1, False, 0.1), weights, rows, 0, 0)
     ramps, unused = Ramps(none, free, free, free), SoapState(state, free, free, none, free, free, free, free)
     set_weights(work, weights, free, ramps)
     soap_steps(work, weights, rows, ramps, SoapPlan(plan, 0.0, 0.0), unused, 0, 0)

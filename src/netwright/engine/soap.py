@@ -11,13 +11,13 @@ import numpy as np
 from netwright.arrays import Indices, Singles
 from netwright.engine.activations import ONE, ZERO
 from netwright.engine.curves import Ramps, gradient_of_ramps, table_of_ramps
-from netwright.engine.descent import AdamPlan, AdamState, adam_update, step_sizes
+from netwright.engine.descent import Moments, StepPlan, adam_update, step_sizes
 from netwright.engine.jit import helper, kernel, pasted
 from netwright.engine.network import FAN_IN, FAN_OUT, WEIGHTS_AT, Rows, Workspace
 from netwright.engine.passes import sweep
 from netwright.engine.products import NOTHING, OUT, copy, multiply, transpose
 from netwright.engine.random import shuffle
-from netwright.engine.simd import dot
+from netwright.engine.vectors import dot
 
 _MEASURE_EVERY, _TURN_EVERY = 4, 48  # steps
 _MEMORY = np.float32(0.9)
@@ -27,7 +27,7 @@ _AVERAGED_SHARE = 0.15  # of the steps so far
 
 
 class SoapPlan(NamedTuple):
-    adam: AdamPlan
+    adam: StepPlan
     gate_decay: float
     first_decay: float  # of the curves if there are any, otherwise of the first layer
 
@@ -35,7 +35,7 @@ class SoapPlan(NamedTuple):
 class SoapState(NamedTuple):
     """`adam` and `free` have the gates after the weights. A layer's matrices start at `bases_at`, or it has none."""
 
-    adam: AdamState
+    adam: Moments
     free: Singles
     average: Singles
     bases_at: Indices
@@ -76,7 +76,7 @@ def _turn(basis: Singles, covariance: Singles, spare: Singles, m: int) -> None:
 
 @pasted
 def _move_layer(
-    state: SoapState, plan: AdamPlan, at: int, start: int, m: int, n: int, step: int, stride: float, epsilon: float
+    state: SoapState, plan: StepPlan, at: int, start: int, m: int, n: int, step: int, stride: float, epsilon: float
 ) -> None:
     """Adam's step for an m x n layer, in the basis that starts at `at`."""
     end, share, spare = start + m * n, 1 / plan.batch_size, state.spare
@@ -92,7 +92,7 @@ def _move_layer(
         _turn(basis, covariance, spare, m)
         multiply(mean, basis, state.second_spare, m, n, m, False, NOTHING, spare)
     multiply(spare, basis, gradient, m, n, m, False, NOTHING, spare)
-    turned = AdamState(spare, mean, state.adam.mean_square[start:], state.adam.random)
+    turned = Moments(spare, mean, state.adam.mean_square[start:], state.adam.random)
     adam_update(state.second_spare, turned, plan, 0, m * n, share, stride, epsilon, 0.0)
     multiply(state.free[start:], basis, state.second_spare, m, n, m, True, OUT, spare)
 

@@ -20,7 +20,8 @@ from netwright.arrays import Doubles, Flags
 from netwright.control import Control
 from netwright.engine.ready import compiling_seconds
 from netwright.errors import InputError
-from netwright.estimators.preparation import Preparation, checked_preparation, recipe_for, settled_data
+from netwright.estimators.groups import Group, group_of
+from netwright.estimators.preparation import Preparation, recipe_for, settled_data
 from netwright.model.file import save_model
 from netwright.model.model import Model, Prediction
 from netwright.model.program import Program
@@ -30,6 +31,7 @@ from netwright.progress import progress_display
 from netwright.tables.categories import category_codes
 from netwright.tables.dataset import Dataset, Target, class_target, make_dataset, numeric_targets
 from netwright.tables.frames import as_array, as_table
+from netwright.tables.roles import for_target
 
 
 class Estimator(BaseEstimator, ABC):
@@ -80,12 +82,15 @@ class Estimator(BaseEstimator, ABC):
         return make_dataset(table, *self._read_target(y), sample_weight, groups, times, subsets)
 
     def settled(self, data: Dataset) -> Dataset:
-        return settled_data(data, checked_preparation(self.preparation))
+        return settled_data(data, group_of(Preparation, self.preparation))
 
     def design(self, data: Dataset, control: Control) -> Model:
         """A model for settled data, by this estimator's options. The estimator itself stays as it is."""
+        recipe = recipe_for(data, group_of(Preparation, self.preparation))
+        return self.signed(self._design(data.without_test_rows(), recipe, control))
+
+    def signed(self, model: Model) -> Model:
         options = {name: _plain(value) for name, value in self.get_params(deep=False).items()}
-        model = self._design(data.without_test_rows(), recipe_for(data, checked_preparation(self.preparation)), control)
         return replace(model, estimator={"class": type(self).__name__, "options": options})
 
     def outside_training_range(self, X: Any) -> Flags:
@@ -134,11 +139,8 @@ class Regressor(RegressorMixin, Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the rows that have a target. Several targets are matched by name, and their scores averaged."""
-        names, data = self._fitted().target.names, self.dataset(X, y, sample_weight)
-        order = (
-            [data.target.names.index(name) for name in names] if set(names) == set(data.target.names) else slice(None)
-        )
-        return super().score(data.table, data.y[:, order], data.weights)
+        data = for_target(self.dataset(X, y, sample_weight), self._fitted().target)
+        return super().score(data.table, data.y, data.weights)
 
     @staticmethod
     def _shaped(values: Doubles) -> Doubles:
@@ -160,8 +162,8 @@ class Regressor(RegressorMixin, Estimator):
 class Classifier(ClassifierMixin, Estimator):
     def predict(self, X: Any) -> np.ndarray:
         """Each row's class."""
-        choices = self._predict(X).choices
-        return self.classes_[choices]
+        prediction = self._predict(X)
+        return prediction.labels(self.classes_)
 
     def predict_proba(self, X: Any) -> Doubles:
         """Each row's probability of each class, in the order of `classes_`."""
@@ -172,7 +174,7 @@ class Classifier(ClassifierMixin, Estimator):
         data = self.dataset(X, y, sample_weight)
         given = [str(label) for label in data.target.classes or ()]
         places = category_codes(pl.Series(given), [str(label).strip() for label in self._fitted().target.classes or ()])
-        return float(np.average(self._predict(data.table).choices == places[data.y], weights=data.weights))
+        return float(np.average(self._predict(data.table).is_right(places[data.y]), weights=data.weights))
 
     def _read_target(self, y: Any) -> tuple[Target, Doubles]:
         labels = as_array(y)
@@ -203,7 +205,7 @@ def _plain(value: Any) -> Any:
     """An option as JSON holds it. A random generator, or an infinite limit, becomes None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, Preparation):
+    if isinstance(value, Group):
         value = value.get_params()
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}

@@ -3,62 +3,72 @@
 from collections.abc import Sequence
 from typing import Any
 
-from netwright.control import Control
-from netwright.design.single import TRAINER_OPTIONS, NetworkChoices, fit_network
-from netwright.engine.activations import ACTIVATIONS
-from netwright.engine.descent import SCHEDULES
-from netwright.errors import InputError
-from netwright.estimators.base import Classifier, Estimator, Regressor
-from netwright.estimators.options import generator, is_auto, layer_sizes, number, one_of, whole
+from netwright.estimators.base import Classifier, Regressor
+from netwright.estimators.groups import Augmentation, Pretraining, Stopping, group_of
+from netwright.estimators.network import Network
+from netwright.estimators.options import number
 from netwright.estimators.preparation import Preparation
-from netwright.model.model import Model
-from netwright.prepare.recipe import Recipe
-from netwright.tables.dataset import Dataset
 
 
-class _Net(Estimator):
+class _Net(Network):
     """
     Parameters
     ----------
     hidden : the number of units in each hidden layer; `()` gives a linear model.
-    activation : "tanh", "logistic", "relu", "silu" or "linear", for the hidden layers.
-    trainer : "adam", "lm" (Levenberg-Marquardt), "bayes" (the same, with weight decay set by the evidence), or
-        "auto": "bayes" for a small problem, otherwise "adam".
-    batch_size, learning_rate, schedule, weight_decay, dropout : for "adam". The schedule is "linear" (the default),
-        "cosine" or "constant".
+    activation : "tanh", "logistic", "relu", "silu" or "linear", for the hidden layers; or a list, one for each.
+    output_activation : any of those, "softmax", or "sign" for a perceptron.
+    loss : "squared", "cross_entropy", "absolute", "huber", or ("huber", the scaled error at which it turns straight).
+    trainer : "adam", "sgd", "rprop", "scg", "lbfgs", "lm" (Levenberg-Marquardt), "bayes" (the same, with weight decay
+        set by the evidence), or "auto": "bayes" for a small problem, otherwise "adam".
+    initial_weights : "small", "signs", "nguyen_widrow", "glorot", "he", "zeros", or your own, as in `layers_`.
+    batch_size, learning_rate, schedule, momentum, shuffle, dropout : for "adam" and "sgd". A batch may be "full". The
+        schedule is "constant", "linear" or "cosine". For "adam" the momentum may be the pair (β₁, β₂).
+    weight_decay : for every trainer but "bayes".
     decay_per_input : for "bayes": give each input its own decay, which switches off those that do not help.
-    max_epochs : the most passes over the rows. For "lm" and "bayes" an epoch is one accepted step.
+    max_epochs : the most passes over the rows. For "scg", "lbfgs", "lm" and "bayes" an epoch is one accepted step.
     validation_fraction : the share of rows that choose the best epoch instead of training. 0 turns that off.
     patience : stop after this many epochs without a better validation loss.
-    preparation : a `Preparation`, with your own choices of roles, scaling, transforms, redundancy and balance.
+    stopping, augmentation, pretraining, preparation : an object of the class of that name, with more choices.
+    undecided : for classes, answer "undecided" between two probabilities. True is (0.1, 0.9).
+    warm_start : let `fit` go on from the fitted model, with its preparation.
     verbose : show progress on standard error.
     random_state : the seed. One seed gives one model.
 
-    An option that the trainer does not have is refused.
+    An option that can have no effect is refused.
 
     Attributes
     ----------
-    n_weights_, trainer_, n_epochs_, best_epoch_, stop_reason_, loss_curve_, validation_loss_curve_,
+    layers_, n_weights_, trainer_, n_epochs_, best_epoch_, stop_reason_, loss_curve_, validation_loss_curve_,
     effective_parameters_ (for "bayes"), and notes_: each automatic decision with its reason.
     """
 
     def __init__(
         self,
         hidden: Sequence[int] | int = (20,),
-        activation: str = "tanh",
+        activation: str | Sequence[str] = "tanh",
         trainer: str = "auto",
         batch_size: int | str = "auto",
         max_epochs: int | str = "auto",
         validation_fraction: float = 0.15,
         random_state: Any = 0,
         *,
+        output_activation: str = "auto",
+        loss: str | tuple[str, float] = "auto",
+        initial_weights: Any = "auto",
         patience: int | str = "auto",
         learning_rate: float | str = "auto",
         schedule: str = "auto",
+        momentum: float | tuple[float, float] | str = "auto",
+        shuffle: bool = True,
         weight_decay: float = 0.0,
         dropout: float = 0.0,
         decay_per_input: bool = False,
+        stopping: Stopping | None = None,
+        augmentation: Augmentation | None = None,
+        pretraining: Pretraining | None = None,
         preparation: Preparation | None = None,
+        undecided: bool | tuple[float, float] = False,
+        warm_start: bool = False,
         verbose: bool = False,
     ) -> None:
         self.hidden = hidden
@@ -68,42 +78,28 @@ class _Net(Estimator):
         self.max_epochs = max_epochs
         self.validation_fraction = validation_fraction
         self.random_state = random_state
+        self.output_activation = output_activation
+        self.loss = loss
+        self.initial_weights = initial_weights
         self.patience = patience
         self.learning_rate = learning_rate
         self.schedule = schedule
+        self.momentum = momentum
+        self.shuffle = shuffle
         self.weight_decay = weight_decay
         self.dropout = dropout
         self.decay_per_input = decay_per_input
+        self.stopping = stopping
+        self.augmentation = augmentation
+        self.pretraining = pretraining
         self.preparation = preparation
+        self.undecided = undecided
+        self.warm_start = warm_start
         self.verbose = verbose
 
-    def _design(self, data: Dataset, recipe: Recipe, control: Control) -> Model:
-        options = {
-            "batch_size": None if is_auto(self.batch_size) else whole("batch_size", self.batch_size),
-            "learning_rate": None
-            if is_auto(self.learning_rate)
-            else number("learning_rate", self.learning_rate, positive=True),
-            "schedule": None if is_auto(self.schedule) else one_of("schedule", self.schedule, SCHEDULES),
-            "weight_decay": number("weight_decay", self.weight_decay),
-            "dropout": number("dropout", self.dropout, below=1),
-            "decay_per_input": one_of("decay_per_input", self.decay_per_input, (False, True)),
-        }
-        choices = NetworkChoices(
-            hidden=layer_sizes("hidden", self.hidden),
-            activation=one_of("activation", self.activation, [name for name in ACTIVATIONS if name != "softmax"]),
-            trainer=None if is_auto(self.trainer) else one_of("trainer", self.trainer, ("auto", *TRAINER_OPTIONS)),
-            max_epochs=None if is_auto(self.max_epochs) else whole("max_epochs", self.max_epochs),
-            patience=None if is_auto(self.patience) else whole("patience", self.patience),
-            validation_fraction=number("validation_fraction", self.validation_fraction, below=1),
-            options={name: value for name, value in options.items() if value},
-        )
-        if choices.patience and not choices.validation_fraction:
-            raise InputError(
-                "patience has no effect without validation rows. Leave it out, or set validation_fraction."
-            )
-        if self.dropout and not choices.hidden:
-            raise InputError("dropout has no effect without a hidden layer. Leave it out, or add one.")
-        return fit_network(data, choices, recipe, generator(self.random_state), control)
+    def _seconds(self) -> float | None:
+        seconds = group_of(Stopping, self.stopping).seconds
+        return None if seconds is None else number("seconds", seconds, positive=True)
 
 
 class NetRegressor(Regressor, _Net):

@@ -1,11 +1,12 @@
 """The user's choices of how a table is prepared."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 from netwright.errors import InputError, listed
+from netwright.estimators.groups import Group
 from netwright.estimators.options import number, one_of, whole
 from netwright.notes import Note
 from netwright.prepare.recipe import BALANCES, OUTPUT_CODINGS, SCALINGS, TRANSFORMS, Recipe
@@ -20,7 +21,7 @@ Choice = str | Mapping[Any, str] | None
 
 
 @dataclass(repr=False)
-class Preparation:
+class Preparation(Group):
     """How the table is prepared, for any estimator's `preparation`. What is left at None is the estimator's choice.
 
     A choice for columns is one name for all the numbers, or a dict by column, in which "*" stands for the others.
@@ -52,24 +53,6 @@ class Preparation:
     balance: str | None = None
     splitting: str = "random"
     subsample: int | None = None
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """As an estimator's, so that a grid search can set `preparation__scaling`."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def set_params(self, **choices: Any) -> Self:
-        vars(self).update(vars(replace(self, **choices)))
-        return self
-
-    def __repr__(self) -> str:
-        given = (field.name for field in fields(self) if getattr(self, field.name) != field.default)
-        return f"Preparation({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
-
-
-def checked_preparation(value: Any) -> Preparation:
-    if value is not None and not isinstance(value, Preparation):
-        raise InputError(f"preparation must be a netwright.Preparation(...) or None, not {value!r}.")
-    return value or Preparation()
 
 
 def settled_data(data: Dataset, preparation: Preparation) -> Dataset:

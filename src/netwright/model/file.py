@@ -53,18 +53,21 @@ def model_bytes(model: Model) -> bytes:
     def described(part: Step | Intervals) -> dict[str, Any]:
         return {field.name: stored(getattr(part, field.name)) for field in fields(part)}
 
-    steps = [
-        {"kind": type(step).__name__.lower(), "sources": sources} | described(step)
-        for step, sources in zip(model.program.steps, model.program.sources, strict=True)
-    ]
+    def listed(program: Program) -> dict[str, Any]:
+        steps = [
+            {"kind": type(step).__name__.lower(), "sources": sources} | described(step)
+            for step, sources in zip(program.steps, program.sources, strict=True)
+        ]
+        return {"steps": steps, "outputs": program.outputs}
+
     description = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "written_by": __version__,
         "schema": asdict(model.schema),
         "target": asdict(model.target),
-        "steps": steps,
-        "outputs": model.program.outputs,
+        **listed(model.program),
+        "encoding": model.encoding and listed(model.encoding),
         "intervals": model.intervals and described(model.intervals),
         "notes": [asdict(note) for note in model.notes],
         "record": model.record,
@@ -121,6 +124,7 @@ def load_model(path: Path) -> Model:
 def _migrated(description: dict[str, Any]) -> dict[str, Any]:
     """An earlier format's description, as the present one would have it."""
     if description["version"] < 2:
+        description["encoding"] = None
         for column in description["schema"]["columns"]:
             column["kind"] = "number" if column["levels"] is None else "category"
     return description
@@ -134,22 +138,26 @@ def _rebuilt(description: dict[str, Any], arrays: bytes) -> Model:
         flat = np.frombuffer(arrays, value["dtype"], math.prod(value["shape"]), value["offset"])
         return flat.reshape(value["shape"]).astype(widened)
 
-    steps, sources = [], []
-    for step in description["steps"]:
-        kind = _KINDS[step.pop("kind")]
-        sources.append(tuple(step.pop("sources")))
-        steps.append(kind(**{name: restored(value) for name, value in step.items()}))
+    def program(listed: dict[str, Any]) -> Program:
+        steps, sources = [], []
+        for step in listed["steps"]:
+            kind = _KINDS[step.pop("kind")]
+            sources.append(tuple(step.pop("sources")))
+            steps.append(kind(**{name: restored(value) for name, value in step.items()}))
+        return Program(tuple(steps), tuple(sources), listed["outputs"])
+
     stored_columns = description["schema"].pop("columns")
     columns = tuple(Column(**_with_tuples(column | {"kind": Kind(column["kind"])})) for column in stored_columns)
     intervals = description["intervals"]
     model = Model(
         Schema(columns=columns, **_with_tuples(description["schema"])),
         Target(**_with_tuples(description["target"])),
-        Program(tuple(steps), tuple(sources), description["outputs"]),
+        program(description),
         intervals and Intervals(**{name: restored(value) for name, value in intervals.items()}),
         tuple(Note(**note) for note in description["notes"]),
         description["record"],
         description["estimator"],
+        description["encoding"] and program(description["encoding"]),
     )
     trial = model.program.run(np.full((1, len(columns)), np.nan))["prediction"]
     if trial.shape[1] != len(model.target.classes or model.target.names) or not np.isfinite(trial).all():

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from netwright.arrays import Doubles, Indices
+from netwright.arrays import Doubles, Flags, Indices
 from netwright.model.intervals import Intervals
 from netwright.model.program import Program
 from netwright.notes import Note
@@ -15,13 +15,15 @@ from netwright.tables.dataset import Target
 from netwright.tables.schema import Schema
 from netwright.tables.table import Table
 
+UNDECIDED = "undecided"
+
 
 @dataclass(frozen=True)
 class Prediction:
     """A program's outputs for some rows, by name.
 
     `prediction` has a column for each numeric target, or each class's probability. There may also be `lower`, `upper`
-    and `spread` for numbers, the expected `cost` of answering each class, and the flag `outside`.
+    and `spread` for numbers, the expected `cost` of answering each class, and the flags `outside` and `undecided`.
     """
 
     target: Target
@@ -42,6 +44,18 @@ class Prediction:
         """Each row's class, as its place among the classes."""
         return self.outputs["cost"].argmin(axis=1) if "cost" in self.outputs else self.values.argmax(axis=1)
 
+    @property
+    def undecided(self) -> Flags:
+        return self.outputs["undecided"][:, 0] > 0 if "undecided" in self.outputs else np.zeros(len(self.values), bool)
+
+    def is_right(self, truth: np.ndarray) -> Flags:
+        return (self.choices == truth) & ~self.undecided
+
+    def labels(self, classes: np.ndarray) -> np.ndarray:
+        if "undecided" not in self.outputs:
+            return classes[self.choices]
+        return np.where(self.undecided, np.array(UNDECIDED, object), classes.astype(object)[self.choices])
+
     def columns(self) -> dict[str, np.ndarray]:
         """The results under the names that files give them."""
         names, classes = self.target.names, self.target.classes
@@ -55,7 +69,8 @@ class Prediction:
                 if output in self.outputs
             }
         else:
-            columns = {f"predicted_{names[0]}": np.array(classes)[self.choices]}
+            columns = {f"predicted_{names[0]}": self.labels(np.array(classes))}
+            columns = {name: own.astype(str) if own.dtype == object else own for name, own in columns.items()}
             columns |= {f"probability_{label}": values for label, values in zip(classes, self.values.T, strict=True)}
         if "outside" in self.outputs:
             columns["outside_training_range"] = self.outputs["outside"][:, 0] > 0
@@ -73,6 +88,7 @@ class Model:
     notes: tuple[Note, ...] = ()
     record: dict[str, Any] = field(default_factory=dict)
     estimator: dict[str, Any] = field(default_factory=dict)
+    encoding: Program | None = None  # for one network: from targets to what its outputs learn, to train it further
 
     @property
     def n_weights(self) -> int:
@@ -82,7 +98,7 @@ class Model:
     @cached_property
     def answers(self) -> Program:
         """The program without its intervals and its flag."""
-        return self.program.only("prediction", "cost")
+        return self.program.only("prediction", "cost", "undecided")
 
     def predict(self, table: Table, program: Program | None = None) -> Prediction:
         """Every output, or those of a part of the program."""

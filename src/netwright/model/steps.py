@@ -40,6 +40,7 @@ FUNCTIONS: dict[str, Callable[[Doubles], Doubles]] = {
     "soft_clip": _soft_clip,
     "exp": lambda x: np.exp(np.minimum(x, 700.0)),
     "log": lambda x: np.log(np.maximum(x, 1e-300)),
+    "sign": lambda x: np.where(x > 0, 1.0, -1.0),
     "sin": np.sin,
 }
 

@@ -50,7 +50,8 @@ class InputCoder:
     def __init__(self, schema: Schema, raw: Doubles, recipe: Recipe = PLAIN) -> None:
         numeric = [place for place, column in enumerate(schema.columns) if column.levels is None]
         known = {place: np.sort(raw[:, place][~np.isnan(raw[:, place])]) for place in numeric}
-        known = {place: values for place, values in known.items() if values.size and not is_constant(values[[0, -1]])}
+        varies = {place: values.size and not is_constant(values[[0, -1]]) for place, values in known.items()}
+        known = {place: values for place, values in known.items() if varies[place] or recipe.keep_constant}
         self.numbers, self.sorted_values = np.array(list(known), np.int64), list(known.values())
         self.filled = RAW.then(Fill(self.numbers, np.array([quantile(values, 0.5) for values in known.values()])))
         self.notes: list[Note] = []

@@ -1,9 +1,11 @@
 """The flag for rows unlike any that the model has seen."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from netwright.arrays import Doubles
-from netwright.model.program import RAW, Node, evaluate, joined
+from netwright.model.program import RAW, Node, Program, evaluate, joined
 from netwright.model.steps import Affine, Gaps, Outside
 from netwright.prepare.inputs import InputCoder
 from netwright.tables.schema import Schema
@@ -29,3 +31,17 @@ def outside_node(schema: Schema, raw: Doubles, coder: InputCoder) -> Node:
             parts.append((ties, least - margin, most + margin))
     nodes, lows, highs = zip(*parts, strict=True)
     return joined(*nodes).then(Outside(np.concatenate(lows), np.concatenate(highs)))
+
+
+def widened(program: Program, schema: Schema, raw: Doubles) -> Program:
+    """The program, with a flag that takes in some more training rows; but not a gap or a category that is new."""
+    flag = program.nodes()["outside"]
+    assert isinstance(flag.step, Outside)
+    complete = [not column.has_gaps for column in schema.columns]
+    has_levels = [column.levels is not None for column in schema.columns]
+    familiar = ~(np.isnan(raw) & complete).any(axis=1) & ~((raw < 0) & has_levels).any(axis=1)
+    values = evaluate(flag.sources[0], raw[familiar])
+    wider = Outside(
+        np.fmin.reduce(np.vstack([flag.step.low, values])), np.fmax.reduce(np.vstack([flag.step.high, values]))
+    )
+    return replace(program, steps=tuple(wider if step is flag.step else step for step in program.steps))

@@ -23,6 +23,7 @@ class Recipe:
     test_inputs: bool = False
     balance: str | None = None
     subsample: int | None = None
+    keep_constant: bool = False  # columns that never vary in these rows
 
 
 PLAIN = Recipe()

@@ -64,7 +64,8 @@ class Scaling:
 
     @classmethod
     def of(cls, names: Sequence[str], sorted_columns: Sequence[Doubles]) -> "Scaling":
-        return cls(names, *np.array(list(map(centre_and_spread, names, sorted_columns))).reshape(-1, 2).T)
+        centres, spreads = np.array(list(map(centre_and_spread, names, sorted_columns))).reshape(-1, 2).T
+        return cls(names, centres, np.where([is_constant(own[[0, -1]]) for own in sorted_columns], 1, spreads))
 
     def __call__(self, node: Node, which: Indices | None = None) -> Node:
         """All the columns of the node, or some of them, scaled."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from netwright.arrays import Doubles, Singles
+from netwright.errors import InputError
 from netwright.model.program import RAW, Node, evaluate, joined, spliced
 from netwright.model.steps import Clip, Combine, Function, scale
 from netwright.notes import Note
@@ -14,6 +15,15 @@ from netwright.prepare.transforms import SKEWED, Transform, Transforms, chosen_t
 from netwright.tables.dataset import Dataset
 
 _LEAST_PROBABILITY = 1e-3  # where outputs can overshoot their codes
+_REACH = {
+    "tanh": (-1, 1),
+    "sign": (-1, 1),
+    "logistic": (0, 1),
+    "softmax": (0, 1),
+    "relu": (0, np.inf),
+    "silu": (0, np.inf),
+}
+_SCALING_FOR = {name: "symmetric" if low else "minmax" for name, (low, _) in _REACH.items()} | {"softmax": "none"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +55,32 @@ class TargetCoding:
         return evaluate(self.encoding, predictions, np.float32)
 
 
-def code_targets(data: Dataset, recipe: Recipe = PLAIN) -> TargetCoding:
+def code_targets(
+    data: Dataset, recipe: Recipe = PLAIN, activation: str | None = None, loss: str | None = None
+) -> TargetCoding:
+    """The output layer's `activation` and `loss` are the usual ones, unless the user has chosen them."""
     if data.target.classes is not None:
-        return _code_classes(data, len(data.target.classes), *OUTPUT_CODINGS[recipe.output_coding])
-    names = data.target.names
-    wanted = (recipe.target_transforms.get(name, "none") for name in names)
-    transforms = Transforms(list(map(chosen_transform, wanted, names, data.y.T)))
-    return code_numbers(data.y, data.weights, transforms, [recipe.target_scalings.get(n, "zscore") for n in names])
+        coding = _code_classes(data, len(data.target.classes), recipe.output_coding, activation, loss)
+    else:
+        names, usual = data.target.names, _SCALING_FOR.get(activation or "", "zscore")
+        wanted = (recipe.target_transforms.get(name, "none") for name in names)
+        transforms = Transforms(list(map(chosen_transform, wanted, names, data.y.T)))
+        coding = code_numbers(data.y, data.weights, transforms, [recipe.target_scalings.get(n, usual) for n in names])
+        if activation not in (None, "linear"):
+            decoding = spliced(coding.readout, RAW.then(Function(str(activation))))
+            coding = replace(coding, activation=str(activation), decoding=decoding)
+        coding = replace(coding, loss=loss or "squared")
+    low, high = _REACH.get(coding.activation, (-np.inf, np.inf))
+    if coding.values.min() < low - 1e-6 or coding.values.max() > high + 1e-6:
+        raise InputError(
+            f"The output_activation {coding.activation!r} gives {low:g} to {high:g}, which cannot reach the targets. "
+            "Choose another, or another target_scaling or output_coding."
+        )
+    if coding.activation == "softmax" and np.abs(coding.values.sum(axis=1) - 1).max() > 1e-3:
+        raise InputError("The output_activation 'softmax' needs targets that sum to 1 in each row. Choose another.")
+    if coding.loss == "cross_entropy" and coding.activation not in ("logistic", "softmax"):
+        raise InputError("The loss 'cross_entropy' needs the output_activation 'logistic' or 'softmax'. Set that.")
+    return coding
 
 
 def target_notes(data: Dataset, targets: TargetCoding) -> list[Note]:
@@ -59,26 +88,29 @@ def target_notes(data: Dataset, targets: TargetCoding) -> list[Note]:
     return targets.transforms.notes(data.target.names, reason) if targets.transforms else []
 
 
-def _code_classes(data: Dataset, count: int, off: float, on: float) -> TargetCoding:
-    counts = np.bincount(data.y, data.weights, count) + 0.5
-    # With two classes one output is enough: the second one's.
-    encoding = RAW.then(scale(np.arange(count == 2, count), 0, on - off, off))
-    values = evaluate(encoding, np.eye(count), np.float32)[data.y]
-    both = RAW.then(scale(np.zeros(2, np.int64), gain=np.array([-1.0, 1.0]), offset=np.array([1.0, 0.0])))
-    if (off, on) == (0, 1):
-        logits = np.log(counts)
-        if count > 2:
-            softmax = RAW.then(Function("softmax"))
-            return TargetCoding(values, "softmax", "cross_entropy", softmax, RAW, encoding, logits - logits.mean())
-        decoding = RAW.then(scale(np.zeros(2, np.int64), gain=np.array([-1.0, 1.0])), Function("logistic"))
-        return TargetCoding(values, "logistic", "cross_entropy", decoding, both, encoding, np.diff(logits))
+def _code_classes(data: Dataset, count: int, codes: str, activation: str | None, loss: str | None) -> TargetCoding:
+    off, on = OUTPUT_CODINGS["-1/1" if activation in ("tanh", "sign") and codes == "0/1" else codes]
+    activation = activation or ("tanh" if off < 0 else "logistic" if off or count == 2 else "softmax")
+    loss = loss or ("cross_entropy" if activation in ("logistic", "softmax") else "squared")
+    one_output = count == 2 and activation != "softmax"  # the second class's
+    encoding = RAW.then(scale(np.arange(one_output, count), 0, on - off, off))
+    values, counts = (
+        evaluate(encoding, np.eye(count), np.float32)[data.y],
+        np.bincount(data.y, data.weights, count) + 0.5,
+    )
     width, means = values.shape[1], evaluate(encoding, counts[None] / counts.sum())[0]
+    signs = scale(np.zeros(2, np.int64), gain=np.array([-1.0, 1.0]))
+    of_sums = RAW.then(signs, Function("logistic")) if one_output else RAW.then(Function("softmax"))
+    both = RAW.then(replace(signs, offset=np.array([1.0, 0.0])))
+    if activation == "softmax":
+        return TargetCoding(values, activation, loss, of_sums, RAW, encoding, np.log(counts) - np.log(counts).mean())
+    if activation == "sign" or (activation == "logistic" and one_output and not off):  # signs alone would tie
+        return TargetCoding(values, activation, loss, of_sums, both, encoding, np.diff(np.log(counts)))
     bounds = Clip(np.full(width, _LEAST_PROBABILITY), np.full(width, 1 - _LEAST_PROBABILITY))
     shares = RAW.then(scale(width, off, 1 / (on - off)), bounds)
-    readout = spliced(both, shares) if count == 2 else shares.then(Function("log"), Function("softmax"))
-    activation, loss = ("tanh", "squared") if off < 0 else ("logistic", "cross_entropy")
+    readout = spliced(both, shares) if one_output else shares.then(Function("log"), Function("softmax"))
     first_sums = np.arctanh(means) if off < 0 else np.log(means / (1 - means))
-    decoding = spliced(readout, RAW.then(Function(activation)))
+    decoding = readout if activation == "linear" else spliced(readout, RAW.then(Function(activation)))
     return TargetCoding(values, activation, loss, decoding, readout, encoding, first_sums)
 
 

@@ -53,6 +53,8 @@ class Dataset:
     subsets: Indices | None = None  # the user's own split: TRAINING, VALIDATION or TEST
     notes: tuple[Note, ...] = ()
     split_evenly: bool = False  # by Kennard and Stone's rule, not at random
+    validation: "Dataset | None" = None  # for one network: the user's own rows to stop by
+    unlabelled: Table | None = None  # and those to pre-train on
 
     def __len__(self) -> int:
         return len(self.y)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from netwright.arrays import Doubles
 from netwright.errors import InputError, listed
@@ -81,6 +82,23 @@ def dataset_to_score(table: Table, target: Target, weight: str | None = None) ->
             )
     data = make_dataset(table, target, y, _weights(table, weight))
     return replace(data, notes=(*notes, *data.notes))
+
+
+def for_target(data: Dataset, target: Target) -> Dataset:
+    """Rows from Python, with their classes numbered or their targets ordered as a trained model has them."""
+    if target.classes is None:
+        if len(data.target.names) != len(target.names):
+            raise InputError(f"The model predicts {listed(target.names)}. Give a column for each, and no other.")
+        by_name = set(data.target.names) == set(target.names)
+        order = [data.target.names.index(name) for name in target.names] if by_name else slice(None)
+        return replace(data, target=target, y=data.y[:, order])
+    given = [str(label) for label in data.target.classes or ()]
+    places = category_codes(pl.Series(given), [str(label).strip() for label in target.classes])
+    if new := [label for label, place in zip(given, places, strict=True) if not place >= 0]:
+        raise InputError(
+            f"The model's classes are {listed(target.classes)}, which lack {listed(new)}. Name them all at first."
+        )
+    return replace(data, target=target, y=places.astype(np.int64)[data.y])
 
 
 def class_places(table: Table, target: Target, notes: list[Note]) -> Doubles:

@@ -140,7 +140,7 @@ class Schema:
         return with_usual_spelling(table, numbers), notes
 
 
-def learn_schema(table: Table) -> tuple[Schema, list[Note]]:
+def learn_schema(table: Table, keep_constant: bool = False) -> tuple[Schema, list[Note]]:
     """The columns of a settled table that can help, as its rows show them."""
     columns: list[Column] = []
     notes: list[Note] = []
@@ -150,7 +150,8 @@ def learn_schema(table: Table) -> tuple[Schema, list[Note]]:
         if kind in LEFT_OUT:
             found: Column | str = LEFT_OUT[kind]
         else:
-            found = _category(table, name, notes) if kind in (Kind.CATEGORY, Kind.ORDERED) else _number(table, name)
+            has_levels = kind in (Kind.CATEGORY, Kind.ORDERED)
+            found = _category(table, name, keep_constant, notes) if has_levels else _number(table, name, keep_constant)
         if isinstance(found, Column):
             columns.append(replace(found, kind=kind))
         else:
@@ -164,12 +165,12 @@ def learn_schema(table: Table) -> tuple[Schema, list[Note]]:
     return Schema(tuple(table.names), table.named, tuple(columns), table.whole, table.missing, turned), notes
 
 
-def _number(table: Table, name: str) -> Column | str:
+def _number(table: Table, name: str, keep_constant: bool) -> Column | str:
     values = read_numbers(table, name)
     gaps = np.isnan(values)
     if gaps.all():
         return "empty in every row"
-    if not gaps.any() and is_constant(values):
+    if not keep_constant and not gaps.any() and is_constant(values):
         return "the same in every row"
     manners, mark = table.manners.get(name, ()), table.spelling.decimal or table.spelling.usual_decimal
     decimal = "," if COMMAS in manners or mark == "," else "." if THOUSANDS in manners else None
@@ -183,13 +184,13 @@ def is_constant(values: Doubles) -> bool:
     return high - low <= max(2 * math.ulp(max(abs(low), abs(high))), 1e-300)
 
 
-def _category(table: Table, name: str, notes: list[Note]) -> Column | str:
+def _category(table: Table, name: str, keep_constant: bool, notes: list[Note]) -> Column | str:
     text = read_text(table[name]).rename("level")
     counts = text.drop_nulls().value_counts().sort(["count", "level"], descending=[True, False])
     filled = len(text) - text.null_count()
     if not filled:
         return "empty in every row"
-    if len(counts) == 1 and filled == len(text):
+    if not keep_constant and len(counts) == 1 and filled == len(text):
         return "the same in every row"
     if codes := table.codes.get(name):
         return Column(name, filled < len(text), levels=tuple(codes), codes=tuple(codes.values()))

@@ -12,6 +12,7 @@ _SETTLING_STEPS = 6  # the evidence means nothing far from a minimum, where it w
 _INTERVAL = 2
 _LARGEST_CHANGE = 4.0
 _DECAY_RANGE = (1e-12, 1e6)
+_FEWEST_ROWS, _FOR_TINY_TABLES = 10, 0.005
 
 
 class Evidence:
@@ -28,7 +29,10 @@ class Evidence:
         if input_groups is not None:
             matrices[0][:-1] = 2 * len(matrices) + input_groups[:, None]
         self._groups = np.unique(labels, return_inverse=True)[1]
-        self._decays = np.full(self._groups.max() + 1, _FIRST_DECAY)
+        # A truth table of a few rows is no evidence for any structure, and would be shrunk to a constant.
+        is_tiny = rows.chosen.size < _FEWEST_ROWS and len(matrices) > 1
+        self._range = (_DECAY_RANGE[0], _FOR_TINY_TABLES) if is_tiny else _DECAY_RANGE
+        self._decays = np.full(self._groups.max() + 1, min(_FIRST_DECAY, self._range[1]))
         self._residuals = rows.total_weight * architecture.sizes[-1] if architecture.loss == "squared" else None
         self._steps = 0
         self.is_loosening = True  # a minimum under these decays is then not the last
@@ -49,6 +53,6 @@ class Evidence:
         noise = 1.0 if self._residuals is None else 2 * loss / max(self._residuals - total, 1.0)
         wanted = noise * (determined + 1e-3) / (np.bincount(self._groups, weights**2) + 1e-12)
         limited = np.clip(wanted, self._decays / _LARGEST_CHANGE, self._decays * _LARGEST_CHANGE)
-        earlier, self._decays = self._decays, np.clip(limited, *_DECAY_RANGE)
+        earlier, self._decays = self._decays, np.clip(limited, *self._range)
         self.is_loosening = bool((self._decays < earlier / 2).any())
         return self._decays[self._groups]

@@ -11,7 +11,7 @@ from netwright.engine.network import Architecture
 from netwright.engine.passes import NO_STATE, summed_loss
 from netwright.errors import InputError
 from netwright.train.evidence import Evidence
-from netwright.train.loop import Epoch, Epochs, Problem
+from netwright.train.loop import Epoch, Epochs, Problem, Trainer
 
 MAX_WEIGHTS = 10_000
 _LARGEST_DAMPING = 1e10
@@ -73,7 +73,7 @@ class NormalEquations:
 
 
 @dataclass(frozen=True)
-class LevenbergMarquardt:
+class LevenbergMarquardt(Trainer):
     """Minimises loss + ½Σ decay·w² by solving (JᵀJ + decay + μI)Δ = −gradient; an epoch is one accepted step.
 
     With `bayesian`, the evidence sets the decays. `input_groups` then numbers the inputs that share one.
@@ -81,6 +81,7 @@ class LevenbergMarquardt:
 
     bayesian: bool = False
     input_groups: Indices | None = None
+    weight_decay: float = 0.0  # for each row, if not `bayesian`
 
     def epochs(self, problem: Problem) -> Epochs:
         refuse_if_too_large(problem.architecture)
@@ -88,7 +89,8 @@ class LevenbergMarquardt:
         equations = NormalEquations(problem)
         evidence = Evidence(problem.architecture, rows, self.input_groups) if self.bayesian else None
         trial, gradient, trial_gradient = (aligned_zeros(weights.size) for _ in range(3))
-        decay, total_weight = np.zeros(weights.size), rows.total_weight
+        total_weight = rows.total_weight
+        decay = problem.architecture.decays(self.weight_decay * total_weight)
         loss = summed_loss(work, weights, rows, gradient)
         damping, slow_steps = 0.01 * total_weight, 0
         while slow_steps < 5 or (evidence and evidence.is_loosening):

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from netwright.errors import DivergedError
 
 # Times the loss of an untrained network: in any epoch, and in the one that is kept.
 _BLOWN_UP, _ENDED_WORSE = 1000, 10
+_SAMPLE = 512  # rows
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,16 @@ class Problem:
     rng: np.random.Generator
 
 
-class Trainer(Protocol):
+class Trainer:
     def epochs(self, problem: Problem) -> Epochs:
         """Yield each epoch's result, and None at pauses within a long one. Return on convergence."""
+        raise NotImplementedError
+
+    def run(self, problem: Problem, goes_on: Callable[[Epoch | None], bool]) -> None:
+        """For a trainer whose iterations are another library's, to use instead."""
+        for epoch in self.epochs(problem):
+            if not goes_on(epoch):
+                return
 
 
 @dataclass(frozen=True)
@@ -69,40 +76,44 @@ def train(
     rng: np.random.Generator,
     control: Control,
     stop_after: int | None = None,
-    on_epoch: Callable[[int, Epoch, float | None], None] | None = None,
+    on_epoch: Callable[[int, Epoch, float | None], Stop | None] | None = None,
 ) -> Run:
     """Train from `weights`. The result has the weights of the best validation loss, or without validation the last.
 
-    `stop_after` ends it at that epoch of a schedule that is planned for `max_epochs`.
+    `stop_after` ends it at that epoch of a schedule that is planned for `max_epochs`. `on_epoch` may end it too.
     """
     work = architecture.workspace()
     problem = Problem(architecture, work, weights, training.only(training.chosen), max_epochs, rng)
     validation_weight = validation.total_weight if validation else 0.0
-    untrained = _untrained_loss(architecture, training)
+    untrained = _untrained_loss(architecture, training, work, weights)
     losses: list[float] = []
     validation_losses: list[float] = []
     best_weights, best_loss, best_epoch, effective = weights.copy(), math.inf, 0, None
     stop: Stop | None = None
+
+    def goes_on(epoch: Epoch | None) -> bool:
+        nonlocal best_loss, best_epoch, effective, stop
+        if epoch is not None:
+            losses.append(epoch.loss)
+            if not epoch.loss < _BLOWN_UP * untrained:  # NaN too
+                raise _diverged(len(losses))
+            if validation:
+                validation_losses.append(summed_loss(work, weights, validation) / validation_weight)
+            if not validation or validation_losses[-1] < best_loss:
+                best_weights[:] = weights
+                best_loss = validation_losses[-1] if validation else epoch.loss
+                best_epoch, effective = len(losses), epoch.effective_parameters
+            if on_epoch:
+                stop = on_epoch(len(losses), epoch, validation_losses[-1] if validation else None)
+            if not stop and len(losses) >= (stop_after or max_epochs):
+                stop = Stop.MAX_EPOCHS
+            elif not stop and len(losses) - best_epoch >= patience:
+                stop = Stop.VALIDATION
+        stop = stop or control.reason_to_stop()
+        return not stop
+
     with one_blas_thread():
-        for epoch in trainer.epochs(problem):
-            if epoch is not None:
-                losses.append(epoch.loss)
-                if not epoch.loss < _BLOWN_UP * untrained:  # NaN too
-                    raise _diverged(len(losses))
-                if validation:
-                    validation_losses.append(summed_loss(work, weights, validation) / validation_weight)
-                if not validation or validation_losses[-1] < best_loss:
-                    best_weights[:] = weights
-                    best_loss = validation_losses[-1] if validation else epoch.loss
-                    best_epoch, effective = len(losses), epoch.effective_parameters
-                if on_epoch:
-                    on_epoch(len(losses), epoch, validation_losses[-1] if validation else None)
-                if len(losses) >= (stop_after or max_epochs):
-                    stop = Stop.MAX_EPOCHS
-                elif len(losses) - best_epoch >= patience:
-                    stop = Stop.VALIDATION
-            if stop := stop or control.reason_to_stop():
-                break
+        trainer.run(problem, goes_on)
     if not losses:
         best_weights[:] = weights  # part of an epoch is better than none
     if not np.isfinite(best_weights).all() or (len(losses) > 2 and losses[best_epoch - 1] > _ENDED_WORSE * untrained):
@@ -110,12 +121,14 @@ def train(
     return Run(architecture, best_weights, losses, validation_losses, best_epoch, effective, stop or Stop.CONVERGED)
 
 
-def _untrained_loss(architecture: Architecture, rows: Rows) -> float:
-    if architecture.loss != "squared":
-        return 1 + math.log(architecture.sizes[-1])
-    # Targets are z-scores over all the rows, which a part of them can far exceed if their weights are uneven.
-    squares = np.square(rows.targets[rows.chosen], dtype=np.float64).sum(axis=1)
-    return max(architecture.sizes[-1], float(np.average(squares, weights=rows.weights[rows.chosen])))
+def _untrained_loss(architecture: Architecture, rows: Rows, work: Workspace, weights: Singles) -> float:
+    """That of a guess, or of the starting weights if it is larger, as it can be with the user's own."""
+    guess = 1 + math.log(architecture.sizes[-1]) if "softmax" in architecture.activations else architecture.sizes[-1]
+    if not rows.targets.size:
+        return guess + architecture.sizes[0]
+    # Uneven row weights can put much of the loss in a few rows, so then all are scored.
+    some = rows if np.ptp(rows.weights) else rows.only(rows.chosen[:: -(-rows.chosen.size // _SAMPLE)])
+    return max(guess, summed_loss(work, weights, some) / some.total_weight)
 
 
 def _diverged(epoch: int) -> DivergedError:

@@ -1,17 +1,18 @@
 """The trainer of the large networks in automatic design."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from netwright.arrays import aligned_zeros
 from netwright.engine.curves import Ramps
-from netwright.engine.descent import LINEAR_DECAY, AdamPlan, AdamState
+from netwright.engine.descent import LINEAR_DECAY, Moments, StepPlan
 from netwright.engine.network import CURVES_PER_INPUT
 from netwright.engine.random import new_state
 from netwright.engine.soap import SoapPlan, SoapState, set_weights, soap_steps
-from netwright.train.adam import steps_between_pauses
-from netwright.train.loop import Epoch, Epochs, Problem
+from netwright.train.descent import steps_between_pauses
+from netwright.train.loop import Epoch, Epochs, Problem, Trainer
 
 NO_RAMPS = Ramps(np.zeros(1, np.int64), *np.zeros((3, 0), np.float32))
 
@@ -19,7 +20,7 @@ _LARGEST_BASIS = 131  # rotating a taller layer costs more than it gains
 
 
 @dataclass(frozen=True)
-class Soap:
+class Soap(Trainer):
     """An epoch is an equal part of the steps. Until the last, the loop sees a moving average of the weights.
 
     The average settles the noise of a high learning rate, so each epoch stands in for a shorter run.
@@ -37,7 +38,8 @@ class Soap:
         rows, work = problem.rows, problem.work
         batch_size, steps = min(self.batch_size, rows.chosen.size), max(self.steps, problem.max_epochs)
         rates = (self.learning_rate, 0.9, 0.98, self.weight_decay, 0)
-        adam = AdamPlan(batch_size, steps, LINEAR_DECAY, *map(float, rates))
+        numbers: Any = map(float, rates)
+        adam = StepPlan(batch_size, steps, LINEAR_DECAY, *numbers)
         plan = SoapPlan(adam, float(self.gate_decay), float(self.first_decay))
         state, weights = self._first_state(problem), aligned_zeros(problem.weights.size)
         set_weights(work, weights, state.free, self.ramps)
@@ -65,5 +67,5 @@ class Soap:
         bases_at = np.where(sides, ends - np.square(sides), -1).astype(np.int64)
         bases = np.concatenate([np.eye(side, dtype=np.float32).ravel() for side in sides])
         spares = (aligned_zeros(max(size, max(sides) ** 2)) for _ in range(2))
-        adam = AdamState(gradient, mean, mean_square, new_state(problem.rng))
+        adam = Moments(gradient, mean, mean_square, new_state(problem.rng))
         return SoapState(adam, free, aligned_zeros(size), bases_at, bases, np.zeros_like(bases), *spares)
