@@ -177,14 +177,52 @@ def test_weights_are_plain_to_read_and_to_set(friedman):
 
 
 def test_a_warm_start_goes_on_from_a_saved_model(mixed, tmp_path):
-    options = {"trainer": "sgd", "momentum": 0, "batch_size": "full", "validation_fraction": 0}
+    options = {"trainer": "sgd", "momentum": 0, "batch_size": "full", "validation_fraction": 0, "learning_rate": 0.1}
     NetRegressor(5, max_epochs=10, **options).fit(*mixed).save(tmp_path / "model")
     resumed = load(tmp_path / "model").set_params(warm_start=True).fit(*mixed)
     straight = NetRegressor(5, max_epochs=20, **options).fit(*mixed)
     np.testing.assert_allclose(resumed.predict(mixed[0]), straight.predict(mixed[0]), atol=1e-5)
-    assert resumed.set_params(trainer="lm", momentum="auto", batch_size="auto").fit(*mixed).score(*mixed) > 0.98
+    assert (
+        resumed.set_params(trainer="lm", momentum="auto", learning_rate="auto", batch_size="auto")
+        .fit(*mixed)
+        .score(*mixed)
+        > 0.98
+    )
     with pytest.raises(InputError, match="cannot change"):
         resumed.set_params(hidden=6).fit(*mixed)
+
+
+def test_a_warm_start_keeps_its_split_and_never_loses_ground(friedman):
+    net = NetRegressor(10, trainer="rprop", warm_start=True).fit(*friedman)
+    best, before = min(net.validation_loss_curve_), net.predict(friedman[0])
+    net.set_params(learning_rate=1e-6, max_epochs=1).fit(*friedman)
+    assert net.validation_loss_curve_[0] == pytest.approx(best, rel=1e-3)
+    net.set_params(learning_rate=0.3, max_epochs=2).fit(*friedman)
+    np.testing.assert_allclose(net.predict(friedman[0]), before, atol=1e-2)
+    with pytest.raises(InputError, match="preparation cannot change"):
+        net.set_params(preparation__scaling="minmax").fit(*friedman)
+
+
+def test_marked_validation_rows_are_never_trained_on(friedman):
+    net = NetRegressor(validation_fraction=0, max_epochs=3).fit(*friedman, subsets=["train", "validation"] * 100)
+    assert len(net.validation_loss_curve_) == 3
+
+
+def test_a_models_own_layers_start_another_and_their_inputs_have_names(mixed):
+    x, y = mixed[0].assign(same=1), mixed[1]
+    net = NetRegressor(3).fit(x, y)
+    assert net.input_names_ == [
+        "speed",
+        "load",
+        "load is missing",
+        *(f"alloy = {a}" for a in ("None", "brass", "steel")),
+    ]
+    assert NetRegressor(3, max_epochs=1, initial_weights=net.layers_).fit(x, y).score(x, y) > 0.95
+
+
+def test_a_stream_may_change_its_trainer(friedman):
+    net = NetRegressor(5, trainer="sgd").partial_fit(*friedman)
+    assert net.score(*friedman) < net.set_params(trainer="adam").partial_fit(*friedman).score(*friedman)
 
 
 def test_learning_from_a_stream(rng):
@@ -244,11 +282,13 @@ def test_one_network_on_the_command_line(cli, tmp_path, monkeypatch, noisy_iris)
         ["--pretrain", "--unlabelled", "t.csv", "--noise", 0.1, "--loss", "huber:0.5", "--time-limit", 60],
     ):
         assert (done := cli(*fit, *options)).returncode == 0, done.stderr
+    Path("xor.csv").write_text("a,b,kind\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
+    assert "rows are too few" in cli("fit", "xor.csv", *fit[2:], "--hidden", 4).stdout
     for options, message in [
-        (["--hidden", 3, "--goal", "compact"], "--goal has no effect"),
+        (["--hidden", 3, "--goal", "compact"], "--goal is not an option"),
         (["--hidden", "three"], "needs a number"),
         (["--stop", "luck=1"], "no rule 'luck'"),
         (["--trainer", "lm", "--dropout", 0.1], "dropout has no effect"),
-        (["--trainer", "perceptron", "--hidden", 3], "--hidden has no effect"),
+        (["--trainer", "perceptron", "--hidden", 3], "--hidden is not an option"),
     ]:
         assert message in cli(*fit, *options).stderr

@@ -70,6 +70,7 @@ SAVED = {
     "groups above names": "Details,Values,\n" + CLEAN,
     "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
     "units": CLEAN.replace("load\n", "load\n,°C,[kN]\n"),
+    "no units": CLEAN.replace("load\n", "load\n,-,-\n"),
     "header again": CLEAN.replace("A,,", "\nSecond oven\nbatch, temp,load\nA,,"),
     "empty rows": CLEAN.replace("B,", ",,\n  \n\nB,") + ",,\n,,\n",
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),

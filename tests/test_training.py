@@ -184,9 +184,9 @@ def test_every_trainer_classifies(trainer, classes):
 
 @pytest.mark.parametrize("estimator", [*(NetRegressor(trainer=name) for name in TRAINERS), AutoRegressor()], ids=repr)
 def test_row_weights_count_and_zero_removes_a_row(estimator, rng):
-    x = rng.normal(size=(600, 1))
-    y = x[:, 0] + np.tile([0.0, 1.0, 1e6], 200)
-    weights = np.tile([1.0, 3.0, 0.0], 200)
+    x = rng.normal(size=(3_000, 1))  # the best epoch follows the validation rows' own mean, so they must be many
+    y = x[:, 0] + np.tile([0.0, 1.0, 1e6], 1_000)
+    weights = np.tile([1.0, 3.0, 0.0], 1_000)
     predicted = clone(estimator).fit(x, y, sample_weight=weights).predict(x)
     assert np.mean(predicted - x[:, 0]) == pytest.approx(0.75, abs=0.07)
     kept = weights > 0

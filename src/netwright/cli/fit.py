@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from netwright import __version__
-from netwright.assess.assessment import Assessment, assess_model, assess_procedure, outer_splits
+from netwright.assess.assessment import FEWEST_ROWS, Assessment, assess_model, assess_procedure, outer_splits
 from netwright.atomic import write_files
 from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed
 from netwright.cli.spelled_options import estimator_for
@@ -74,7 +74,8 @@ def run_fit(
     rng = np.random.default_rng(options["random_state"])
     estimator, test, splits = estimator_for(data.target, options), None, []
     data = estimator.settled(data)
-    check_learnable(data)
+    if "initial_weights" not in options["network"]:
+        check_learnable(data)
     if path := sources.unlabelled_path:
         if "pretraining" not in options["network"]:
             raise InputError("--unlabelled has no effect without --pretrain. Leave it out, or add that.")
@@ -88,7 +89,7 @@ def run_fit(
         test_cells, test = contents.table, _test_rows(test_table, table, data, roles)
     elif own := users_split(data, TEST):
         test = data.take(own.held_out)
-    else:
+    elif len(data) >= FEWEST_ROWS or not options["network"]:  # a truth table can be learned, though not tested
         splits = outer_splits(data, rng)
     if test:  # a bad cell there should cost no training
         learn_schema(data.without_test_rows().table)[0].encode(test.table)
@@ -108,7 +109,10 @@ def run_fit(
             files[SUMMARY_NAME] = [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]
             write_files({folder / name: pieces for name, pieces in files.items()})
     print(f"A model of {', '.join(data.target.names)} with {model.n_weights:,} weights, from {summary['rows']:,} rows.")
-    print(assessment or "It has no test score, because the fit was interrupted.")
+    print(
+        assessment
+        or f"It has no test score, because {'the fit was interrupted' if splits else 'the rows are too few'}."
+    )
     say(f"Wrote {', '.join(files)} to {folder}.")
     say(f"Next: netwright predict {_as_argument(folder)} NEW_ROWS.csv")
 
@@ -143,7 +147,7 @@ def _design_and_assess(
     say_input_tests(model.record.get("input_tests", []))
     with control.stage(share, 1, "assessment"):
         if test is None:
-            return model, assess_procedure(estimator.design, data, splits, rng, control, n_jobs)
+            return model, assess_procedure(estimator.design, data, splits, rng, control, n_jobs) if splits else None
         assessment = assess_model(model, data.without_test_rows(), test, rng, control, n_jobs)
     say_notes(assessment.prediction.notes)
     return model, assessment

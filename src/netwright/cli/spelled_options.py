@@ -4,8 +4,8 @@ from typing import Any
 
 from netwright.errors import InputError, listed
 from netwright.estimators.auto import AutoClassifier, AutoRegressor
-from netwright.estimators.base import Estimator
-from netwright.estimators.groups import Augmentation, Pretraining, Stopping
+from netwright.estimators.base import GROUPS, Estimator
+from netwright.estimators.groups import Stopping
 from netwright.estimators.net import NetClassifier, NetRegressor
 from netwright.estimators.perceptron import Perceptron
 from netwright.estimators.preparation import Preparation
@@ -51,9 +51,9 @@ def _one_network(target: Target, given: dict[str, Any]) -> Estimator:
     if foreign := [name for name in given if name not in estimator.get_params()]:
         flag, what = _FLAGS.get(foreign[0], f"--{foreign[0].replace('_', '-')}"), type(estimator).__name__
         what = "a perceptron" if what == "Perceptron" else "one network of your own design"
-        raise InputError(f"{flag} has no effect on {what}. Leave it out.")
-    groups = {"stopping": Stopping, "augmentation": Augmentation, "pretraining": Pretraining}
-    return estimator.set_params(**given | {name: kind(**given[name]) for name, kind in groups.items() if name in given})
+        raise InputError(f"{flag} is not an option for {what}. Leave it out.")
+    groups = {name: kind(**given[name]) for name, kind in GROUPS.items() if isinstance(given.get(name), dict)}
+    return estimator.set_params(**given | groups)
 
 
 def _target_meant(name: str, target: Target) -> str | None:

@@ -39,13 +39,7 @@ class Prepared:
 
 def prepared(data: Dataset, recipe: Recipe, n_jobs: int, rng: np.random.Generator, control: Control) -> Prepared:
     notes, record = rare_class_notes(data), {}
-    if recipe.subsample and recipe.subsample < len(data):
-        rows = even_rows(data, recipe.subsample)
-        notes.append(Note(f"Learned from {rows.size:,} of {counted(len(data), 'row')}", "they cover the inputs evenly"))
-        data = data.take(rows)
-    if recipe.balance:
-        data, reason = with_balanced_weights(data), "you asked for that; probabilities are for equally common classes"
-        notes.append(Note(f"Balanced the classes by {_BALANCED_BY[recipe.balance]}", reason))
+    data = rows_that_count(data, recipe, notes)
     schema, schema_notes = learn_schema(data.table, recipe.keep_constant)
     raw = schema.encode(data.table)
     numbers = [(column.name, values) for column, values in zip(schema.columns, raw.T, strict=True) if not column.levels]
@@ -61,6 +55,17 @@ def prepared(data: Dataset, recipe: Recipe, n_jobs: int, rng: np.random.Generato
             notes.append(Note(f"Left out {listed(dropped)}", "a network validated as well without them"))
         schema, raw = bench.schema, bench.raw
     return Prepared(data, schema, raw, notes, record)
+
+
+def rows_that_count(data: Dataset, recipe: Recipe, notes: list[Note]) -> Dataset:
+    if recipe.subsample and recipe.subsample < len(data):
+        rows = even_rows(data, recipe.subsample)
+        notes.append(Note(f"Learned from {rows.size:,} of {counted(len(data), 'row')}", "they cover the inputs evenly"))
+        data = data.take(rows)
+    if recipe.balance:
+        data, reason = with_balanced_weights(data), "you asked for that; probabilities are for equally common classes"
+        notes.append(Note(f"Balanced the classes by {_BALANCED_BY[recipe.balance]}", reason))
+    return data
 
 
 def _without_correlated(schema: Schema, raw: Doubles, recipe: Recipe, notes: list[Note]) -> tuple[Schema, Doubles]:

@@ -47,6 +47,7 @@ def untrained_model(
         weights = given_weights(choices.start, architecture)
     network = {"activations": list(architecture.activations), "loss": architecture.loss, "bend": architecture.bend}
     record = ready.record | {"network": network | {"origins": inputs.origins.tolist(), "numbers": coder.numbers.size}}
+    record["input_names"] = coder.standard_names
     if choices.pretraining:
         with control.stage(0, 0, "pre-training"), control.within(0.5):
             curves = choices.pretraining.pretrain(architecture, weights, coded(inputs, every), rng, control)

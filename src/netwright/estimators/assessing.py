@@ -25,8 +25,8 @@ def assess_estimator(
 ) -> Assessment:
     """Score all that `estimator.fit` does, on rows that played no part in it, beside three baselines.
 
-    The arguments are those of `fit`, and the estimator stays as it is. Print the result, or read its `test`,
-    `uncertainty`, `baseline_scores` and `findings`. A time limit is for the whole call.
+    The arguments are those of `AutoRegressor.fit`, and the estimator stays as it is. Print the result, or read its
+    `test`, `uncertainty`, `baseline_scores` and `findings`. A time limit is for the whole call.
     """
     if not isinstance(estimator, Estimator):
         raise InputError(f"{estimator!r} is not one of Netwright's estimators. Pass one, such as AutoRegressor().")

@@ -20,7 +20,7 @@ from netwright.arrays import Doubles, Flags
 from netwright.control import Control
 from netwright.engine.ready import compiling_seconds
 from netwright.errors import InputError
-from netwright.estimators.groups import Group, group_of
+from netwright.estimators.groups import Augmentation, Group, Pretraining, Stopping, group_of
 from netwright.estimators.preparation import Preparation, recipe_for, settled_data
 from netwright.model.file import save_model
 from netwright.model.model import Model, Prediction
@@ -32,6 +32,8 @@ from netwright.tables.categories import category_codes
 from netwright.tables.dataset import Dataset, Target, class_target, make_dataset, numeric_targets
 from netwright.tables.frames import as_array, as_table
 from netwright.tables.roles import for_target
+
+GROUPS = {kind.__name__.lower(): kind for kind in (Augmentation, Preparation, Pretraining, Stopping)}
 
 
 class Estimator(BaseEstimator, ABC):
@@ -68,6 +70,12 @@ class Estimator(BaseEstimator, ABC):
             control = Control(progress, deadline)
             with control.catching_ctrl_c():
                 yield control
+
+    def set_params(self, **options: Any) -> Self:
+        for name in {option.partition("__")[0] for option in options if "__" in option} & GROUPS.keys():
+            if getattr(self, name, False) is None:  # so that a grid search can reach into it
+                setattr(self, name, GROUPS[name]())
+        return super().set_params(**options)
 
     def _seconds(self) -> float | None:
         return None

@@ -6,15 +6,12 @@ from typing import Any
 
 from netwright.errors import ModelFileError
 from netwright.estimators.auto import AutoClassifier, AutoRegressor
-from netwright.estimators.base import Estimator
-from netwright.estimators.groups import Augmentation, Pretraining, Stopping
+from netwright.estimators.base import GROUPS, Estimator
 from netwright.estimators.net import NetClassifier, NetRegressor
 from netwright.estimators.perceptron import Perceptron
-from netwright.estimators.preparation import Preparation
 from netwright.model.file import load_model
 
 _ESTIMATORS = {kind.__name__: kind for kind in (AutoClassifier, AutoRegressor, NetClassifier, NetRegressor, Perceptron)}
-_GROUPS = {kind.__name__.lower(): kind for kind in (Augmentation, Preparation, Pretraining, Stopping)}
 
 
 def load(path: str | os.PathLike[str]) -> Estimator:
@@ -22,7 +19,7 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     model = load_model(Path(path))
     try:
         options = {name: _with_tuples(value) for name, value in model.estimator["options"].items()}
-        options |= {name: kind(**options[name]) for name, kind in _GROUPS.items() if options.get(name)}
+        options |= {name: kind(**options[name]) for name, kind in GROUPS.items() if options.get(name)}
         return _ESTIMATORS[model.estimator["class"]](**options)._adopt(model)
     except (KeyError, TypeError, AttributeError) as error:
         raise ModelFileError(

@@ -112,6 +112,7 @@ def _rules(stopping: Stopping, for_classes: bool) -> Rules:
     limits = {name: number(name, value) for name, value in given.items() if value is not None}
     if "misclassification" in limits and not for_classes:
         raise InputError("misclassification has no effect in regression. Leave it out, or use error_goal.")
+    number("misclassification", limits.get("misclassification", 0), below=1)
     if every > 1 and not limits:
         raise InputError("every has no effect without a rule to check. Leave it out, or add one.")
     return Rules(**limits, every=every, callback=callback)

@@ -17,15 +17,15 @@ from netwright.estimators.options import generator, one_of
 from netwright.estimators.preparation import Preparation, recipe_for
 from netwright.model.layers import layers_of, with_layers
 from netwright.model.model import Model
-from netwright.notes import Note
 from netwright.prepare.recipe import Recipe
 from netwright.tables.dataset import Dataset
 from netwright.tables.frames import as_table
 from netwright.tables.roles import for_target
 from netwright.train.descent import Memory
 from netwright.train.starts import checked_layers
+from netwright.train.stopping import Rules
 
-_FEWEST_TO_SCALE = 10  # rows
+_FIXED = ("preparation", "pretraining")  # options that only a fresh fit acts on
 
 
 class Network(Estimator):
@@ -73,11 +73,14 @@ class Network(Estimator):
         choices, data = self._choices(), self.dataset(X, y, sample_weight)
         if choices.trainer not in (None, *BY_BATCHES) or choices.options.get("schedule", "constant") != "constant":
             raise InputError("partial_fit is for the trainers 'adam' and 'sgd', at a constant rate. Or use warm_start.")
-        once = {"max_epochs": 1, "patience": None, "validation_fraction": 0.0}
-        choices = replace(choices, **once, options=choices.options | {"schedule": "constant"})  # type: ignore[arg-type]
+        once: dict[str, Any] = {"max_epochs": 1, "patience": None, "validation_fraction": 0.0, "rules": Rules()}
+        once["trainer"] = choices.trainer or ("sgd" if choices.output_activation == "sign" else "adam")
+        choices = replace(choices, **once, options=choices.options | {"schedule": "constant"})
         self._memory = memory = self._memory or Memory()
         with self.running() as control:
             if hasattr(self, "model_"):
+                if classes is not None and self._read_target(classes)[0].classes != self.model_.target.classes:
+                    raise InputError("classes must be those of the first call. Leave them out of the later ones.")
                 return self._resume(data, choices, control, memory)
             if classes is not None:
                 data = for_target(data, replace(self._read_target(classes)[0], names=data.target.names))
@@ -85,17 +88,21 @@ class Network(Estimator):
                 raise InputError("The first rows have only one class. Pass every one of them as classes.")
             data = self.settled(data)
             recipe = recipe_for(data, group_of(Preparation, self.preparation))
-            if len(data) < _FEWEST_TO_SCALE:
-                data, recipe = _unscaled(data, recipe)
             model = fit_network(data, choices, recipe, generator(self.random_state), control, memory)
             return self._adopt(self.signed(model), True)
 
     def _resume(self, data: Dataset, choices: NetworkChoices, control: Control, memory: Memory | None) -> Self:
-        preparation = group_of(Preparation, self.preparation)
-        recipe, rng = Recipe(balance=preparation.balance), generator(self.random_state)
-        rng = np.random.default_rng([int(rng.integers(2**63)), memory.steps]) if memory else rng
-        data = for_target(data, self.model_.target)
-        return self._adopt(self.signed(resume_network(self.model_, data, choices, recipe, rng, control, memory)), True)
+        preparation, rng = group_of(Preparation, self.preparation), generator(self.random_state)
+        then, now = self.model_.estimator["options"], self.signed(self.model_).estimator["options"]
+        if changed := [name for name in _FIXED if now.get(name) not in (None, then.get(name))]:
+            raise InputError(f"{changed[0]} cannot change while training goes on. Set it as it was, or fit afresh.")
+        recipe = Recipe(balance=preparation.balance, subsample=None if memory else preparation.subsample)
+        if memory:
+            rng = np.random.default_rng([int(rng.integers(2**63)), memory.steps])
+        elif recipe.subsample or preparation.splitting != "random":  # these measure distances between rows
+            data = self.settled(data)
+        model = resume_network(self.model_, for_target(data, self.model_.target), choices, recipe, rng, control, memory)
+        return self._adopt(replace(model, estimator=self.model_.estimator | {"options": now | _fixed(then)}))
 
     @property
     def layers_(self) -> list[tuple[Doubles, Doubles]]:
@@ -108,10 +115,5 @@ class Network(Estimator):
         return self._adopt(with_layers(self.model_, checked_layers(layers, shapes)))
 
 
-def _unscaled(data: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe]:
-    note = Note(
-        "Left the numbers unscaled", f"under {_FEWEST_TO_SCALE} rows cannot show their range; give more at first"
-    )
-    inputs, targets = (dict.fromkeys(names, "none") for names in (data.table.names, data.target.names))
-    scalings = {"scalings": inputs | dict(recipe.scalings), "target_scalings": targets | dict(recipe.target_scalings)}
-    return replace(data, notes=(*data.notes, note)), replace(recipe, **scalings)  # type: ignore[arg-type]
+def _fixed(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in _FIXED if name in options}

@@ -177,7 +177,7 @@ def _repeated_words(row: Row, below: Sequence[Row]) -> list[bool]:
 
 
 def _are_units(row: Row, below: Sequence[Row], numeric: list[int]) -> bool:
-    if all(re.fullmatch(r":?[-=]{3,}:?", cell) for cell in row.cells if cell) and row.filled > 1:  # a rule
+    if all(re.fullmatch(r":?[-=]+:?", cell) for cell in row.cells if cell) and row.filled > 1:  # a rule, or no units
         return True
     if any(is_value(cell) and cell != "1" for cell in row.cells) or any(_repeated_words(row, below)):
         return False

@@ -61,6 +61,7 @@ class InputCoder:
         self._cycles = self._cycle_coding()
         if recipe.transforms:
             self._transform(names, [recipe.transforms.get(name, "none") for name in names])
+        self._as_components = bool(recipe.components and names)
         if recipe.components and names:
             self._take_components(recipe.components)
         gappy = np.array([place for place in numeric if schema.columns[place].has_gaps], np.int64)
@@ -138,6 +139,22 @@ class InputCoder:
     def standard(self) -> Coding:
         """Numbers as z-scores, and indicators of 0 or 1."""
         return side_by_side(self._standard_numbers, *self.plain_indicators)
+
+    @property
+    def standard_names(self) -> list[str]:
+        """What each input of the standard coding is."""
+        columns = self._schema.columns
+        names = [columns[place].name for place in self.numbers]
+        if self._as_components:
+            names = [f"component {place + 1}" for place in range(len(names))]
+        names += [f"{columns[at].name}, wave {place + 1}" for place, at in enumerate(self._cycles.origins)]
+        names += [f"{columns[place].name} is missing" for place in self._gaps.origins]
+        for place, shares in self._level_shares.items():
+            column, missing = columns[place], [f"{columns[place].name} is missing"]
+            own = [column.name] if column.codes else [f"{column.name} = {level}" for level in column.levels or ()]
+            own += missing * (shares.size > len(column.levels or ()))
+            names += own[-1:] if shares.size == 2 and not column.codes else own
+        return names
 
     @cached_property
     def bounded(self) -> Coding:

@@ -23,6 +23,7 @@ class Memory:
 
     moments: Moments | None = None
     steps: int = 0
+    adaptive: bool = True
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Descent(Trainer):
 
     def epochs(self, problem: Problem) -> Epochs:
         rows, weights, memory = problem.rows, problem.weights, self.memory
+        if memory.adaptive != self.adaptive:  # the moments of one method mean nothing to the other
+            memory.moments, memory.steps, memory.adaptive = None, 0, self.adaptive
         batch_size = int(min(self.batch_size, rows.chosen.size))
         batches = -(-rows.chosen.size // batch_size)
         rates = map(float, (self.learning_rate, *self.betas, self.weight_decay, self.dropout))

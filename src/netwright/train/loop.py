@@ -76,11 +76,13 @@ def train(
     rng: np.random.Generator,
     control: Control,
     stop_after: int | None = None,
+    start_counts: bool = False,
     on_epoch: Callable[[int, Epoch, float | None], Stop | None] | None = None,
 ) -> Run:
     """Train from `weights`. The result has the weights of the best validation loss, or without validation the last.
 
     `stop_after` ends it at that epoch of a schedule that is planned for `max_epochs`. `on_epoch` may end it too.
+    If the `start_counts`, the first weights come back unless an epoch validates better.
     """
     work = architecture.workspace()
     problem = Problem(architecture, work, weights, training.only(training.chosen), max_epochs, rng)
@@ -89,6 +91,8 @@ def train(
     losses: list[float] = []
     validation_losses: list[float] = []
     best_weights, best_loss, best_epoch, effective = weights.copy(), math.inf, 0, None
+    if start_counts and validation:
+        best_loss = summed_loss(work, weights, validation) / validation_weight
     stop: Stop | None = None
 
     def goes_on(epoch: Epoch | None) -> bool:
@@ -116,7 +120,9 @@ def train(
         trainer.run(problem, goes_on)
     if not losses:
         best_weights[:] = weights  # part of an epoch is better than none
-    if not np.isfinite(best_weights).all() or (len(losses) > 2 and losses[best_epoch - 1] > _ENDED_WORSE * untrained):
+    if not np.isfinite(best_weights).all() or (
+        len(losses) > 2 and best_epoch and losses[best_epoch - 1] > _ENDED_WORSE * untrained
+    ):
         raise _diverged(max(len(losses), 1))
     return Run(architecture, best_weights, losses, validation_losses, best_epoch, effective, stop or Stop.CONVERGED)
 

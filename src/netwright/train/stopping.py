@@ -44,6 +44,7 @@ class Watch:
     architecture: Architecture
     weights: Singles
     rows: Rows
+    weight_decay: float
     errors: Callable[[], tuple[float, float]]
     _losses: list[float] = field(default_factory=list)
     _checked: list[float] = field(default_factory=list)  # the validation loss at each check
@@ -73,7 +74,8 @@ class Watch:
             return Stop.WEIGHT_CHANGE
         if rules.gradient is not None:
             summed_loss(self._work, self.weights, self.rows, gradient := np.empty_like(self.weights))
-            if np.linalg.norm(gradient) / self.rows.total_weight <= rules.gradient:
+            pull = self.architecture.decays(self.weight_decay) * self.weights
+            if np.linalg.norm(gradient / self.rows.total_weight + pull) <= rules.gradient:
                 return Stop.GRADIENT
         strip = self._losses[-max(rules.every, 5) :]
         slow = rules.progress is not None and len(strip) >= 5 and np.mean(strip) <= (1 + rules.progress) * min(strip)
