@@ -109,7 +109,8 @@ def test_a_failed_save_keeps_the_old_file(saved, mixed, monkeypatch):
 
 @pytest.mark.parametrize("path", sorted(RELEASED.glob("*.netwright")), ids=lambda path: path.stem)
 def test_a_released_model_gives_the_answers_that_it_gave_then(path):
-    answers, model = json.loads((RELEASED / "answers.json").read_bytes()), load(path)
+    every = (json.loads(file.read_bytes()) for file in RELEASED.glob("answers*.json"))
+    answers, model = next(own for own in every if path.stem in own["outputs"]), load(path)
     outputs = model.model_.predict(as_table(pl.DataFrame(answers["rows"]))).outputs
     assert outputs.keys() == answers["outputs"][path.stem].keys()
     for name, values in answers["outputs"][path.stem].items():
