@@ -11,7 +11,7 @@ from netwright.files.reading import missing_codes, read_file
 from netwright.files.writing import with_plain_numbers
 from netwright.model.model import Model
 from netwright.notes import Note
-from netwright.tables.cells import merged_codes, with_gaps
+from netwright.tables.cells import with_gaps
 from netwright.tables.dataset import Target
 from netwright.tables.roles import Roles
 from netwright.tables.schema import Column, Schema
@@ -41,7 +41,7 @@ def table_for_model(path: Path, reading: Reading, schema: Schema, target: Target
         notes += matched
     finally:
         say_notes(notes)
-    return contents, with_gaps(table, merged_codes(schema.missing, table.missing))
+    return contents, with_gaps(table, schema.missing)
 
 
 def echoed(cells: Table, model: Model, inputs_too: bool = True) -> Table:

@@ -56,6 +56,10 @@ class NetworkChoices:
     pretraining: DeepBelief | None = None
     undecided: tuple[float, float] | None = None
 
+    @property
+    def has_own_weights(self) -> bool:
+        return not (self.start is None or isinstance(self.start, str))
+
 
 def trainer_name(choices: NetworkChoices, architecture: Architecture, n_rows: int, notes: list[Note]) -> str:
     name = choices.trainer
@@ -110,7 +114,7 @@ def trainer_for(
         groups = origins if options.pop("decay_per_input", False) else None
         trainer, epochs, patience = LevenbergMarquardt(name == "bayes", groups, **options), 300, 30
     # A rule of the user's own on the validation error takes the place of the usual patience.
-    if choices.rules.above_best is not None or choices.rules.above_previous is not None:
+    if choices.rules.watch_validation:
         patience = 10**9
     return trainer, choices.max_epochs or epochs, choices.patience or patience
 

@@ -47,7 +47,7 @@ class Lessons:
         """The training rows, and any for validation."""
         data, choices, validation = self.data, self.choices, None
         training = engine_rows(*self._coded(self.raw, data.y), data.weights)
-        needed = choices.patience or choices.rules.above_best is not None or choices.rules.above_previous is not None
+        needed = choices.patience or choices.rules.watch_validation
         if data.validation is not None:
             given = for_target(data.validation, self.model.target)
             validation = engine_rows(*self._coded(self.model.schema.encode(given.table), given.y), given.weights)

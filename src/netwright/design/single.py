@@ -44,7 +44,7 @@ def fit_network(
     memory: Memory | None = None,
 ) -> Model:
     """`memory` makes it the first part of a stream."""
-    own_weights, splitting = not (choices.start is None or isinstance(choices.start, str)), rng.spawn(1)[0]
+    own_weights, splitting = choices.has_own_weights, rng.spawn(1)[0]
     if not (memory or own_weights) or not data.table.names or (data.target.classes and len(data.target.classes) < 2):
         check_learnable(data)
     if memory or choices.redraw or data.unlabelled is not None or (own_weights and _needs_every_column(data, choices)):

@@ -40,7 +40,7 @@ def untrained_model(
             "Use fewer units."
         )
     notes = [*data.notes, *ready.notes, *coder.notes, *target_notes(data, targets)]
-    if choices.start is None or isinstance(choices.start, str):
+    if not choices.has_own_weights:
         ranged = coded(inputs, raw) if choices.start == "nguyen_widrow" else np.empty((0, 0), np.float32)
         weights = drawn_weights(choices.start, architecture, ranged, rng)
     else:

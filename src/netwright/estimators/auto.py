@@ -11,7 +11,7 @@ from netwright.design.auto import GOALS, Brief, design_model
 from netwright.design.leaderboard import CRITERIA, Rule
 from netwright.design.timing import with_timings
 from netwright.errors import InputError
-from netwright.estimators.base import Classifier, Estimator, Regressor
+from netwright.estimators.base import Estimator, ProbabilityClassifier, Regressor
 from netwright.estimators.declarations import cost_matrix, target_limits
 from netwright.estimators.options import generator, layer_sizes, number, one_of, whole, workers
 from netwright.estimators.preparation import Preparation
@@ -150,7 +150,7 @@ class AutoRegressor(Regressor, _Auto):
         return self._shaped(bounds.outputs["lower"]), self._shaped(bounds.outputs["upper"])
 
 
-class AutoClassifier(Classifier, _Auto):
+class AutoClassifier(ProbabilityClassifier, _Auto):
     __doc__ = "Designs networks that predict a class, with calibrated probabilities.\n" + _PARAMETERS.format(
         "threshold : with two classes, answer the second of `classes_` when its probability is above this.\n"
         "    costs : answer the class of least expected cost. A matrix with a row for each true class and a column\n"

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
@@ -28,10 +27,9 @@ from netwright.model.program import Program
 from netwright.notes import warn_of
 from netwright.prepare.recipe import Recipe
 from netwright.progress import progress_display
-from netwright.tables.categories import category_codes
 from netwright.tables.dataset import Dataset, Target, class_target, make_dataset, numeric_targets
 from netwright.tables.frames import as_array, as_table
-from netwright.tables.roles import for_target
+from netwright.tables.roles import for_target, places_among
 
 GROUPS = {kind.__name__.lower(): kind for kind in (Augmentation, Preparation, Pretraining, Stopping)}
 
@@ -173,15 +171,10 @@ class Classifier(ClassifierMixin, Estimator):
         prediction = self._predict(X)
         return prediction.labels(self.classes_)
 
-    def predict_proba(self, X: Any) -> Doubles:
-        """Each row's probability of each class, in the order of `classes_`."""
-        return self._predict(X).values
-
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that have a class."""
         data = self.dataset(X, y, sample_weight)
-        given = [str(label) for label in data.target.classes or ()]
-        places = category_codes(pl.Series(given), [str(label).strip() for label in self._fitted().target.classes or ()])
+        places = places_among(self._fitted().target, data.target)
         return float(np.average(self._predict(data.table).is_right(places[data.y]), weights=data.weights))
 
     def _read_target(self, y: Any) -> tuple[Target, Doubles]:
@@ -202,6 +195,12 @@ class Classifier(ClassifierMixin, Estimator):
                 "or give the classes as text or whole numbers."
             )
         return target, codes
+
+
+class ProbabilityClassifier(Classifier):
+    def predict_proba(self, X: Any) -> Doubles:
+        """Each row's probability of each class, in the order of `classes_`."""
+        return self._predict(X).values
 
 
 def _name_of(y: Any) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from netwright.estimators.base import Classifier, Regressor
+from netwright.estimators.base import ProbabilityClassifier, Regressor
 from netwright.estimators.groups import Augmentation, Pretraining, Stopping, group_of
 from netwright.estimators.network import Network
 from netwright.estimators.options import number
@@ -106,5 +106,5 @@ class NetRegressor(Regressor, _Net):
     __doc__ = f"One network that predicts one or several numbers.\n{_Net.__doc__}"
 
 
-class NetClassifier(Classifier, _Net):
+class NetClassifier(ProbabilityClassifier, _Net):
     __doc__ = f"One network that predicts a class.\n{_Net.__doc__}"

@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from sklearn.utils.metaestimators import available_if
-
-from netwright.arrays import Doubles
 from netwright.design.choices import NetworkChoices
 from netwright.estimators.base import Classifier
 from netwright.estimators.net import NetClassifier
@@ -45,7 +42,3 @@ class Perceptron(Classifier, Network):
     def _choices(self) -> NetworkChoices:
         fixed = {"hidden": (), "output_activation": "sign", "trainer": "sgd", "batch_size": 1, "momentum": 0}
         return NetClassifier(**fixed, **self.get_params(deep=False))._choices()  # type: ignore[arg-type]
-
-    @available_if(lambda _: False)
-    def predict_proba(self, X: Any) -> Doubles:
-        raise NotImplementedError

@@ -92,13 +92,18 @@ def for_target(data: Dataset, target: Target) -> Dataset:
         by_name = set(data.target.names) == set(target.names)
         order = [data.target.names.index(name) for name in target.names] if by_name else slice(None)
         return replace(data, target=target, y=data.y[:, order])
-    given = [str(label) for label in data.target.classes or ()]
-    places = category_codes(pl.Series(given), [str(label).strip() for label in target.classes])
-    if new := [label for label, place in zip(given, places, strict=True) if not place >= 0]:
+    places = places_among(target, data.target)
+    if new := [str(label) for label, place in zip(data.target.classes or (), places, strict=True) if not place >= 0]:
         raise InputError(
             f"The model's classes are {listed(target.classes)}, which lack {listed(new)}. Name them all at first."
         )
     return replace(data, target=target, y=places.astype(np.int64)[data.y])
+
+
+def places_among(trained: Target, given: Target) -> Doubles:
+    """Each given class's place among a trained model's; negative or NaN if it has none."""
+    labels = [str(label) for label in given.classes or ()]
+    return category_codes(pl.Series(labels), [str(label).strip() for label in trained.classes or ()])
 
 
 def class_places(table: Table, target: Target, notes: list[Note]) -> Doubles:

@@ -12,11 +12,11 @@ from netwright.engine.network import Architecture, Rows
 from netwright.engine.random import new_state
 from netwright.errors import InputError
 from netwright.train.descent import steps_between_pauses
-from netwright.train.loop import Epoch, Epochs, Problem, Trainer, train
+from netwright.train.loop import Epoch, Epochs, EpochTrainer, Problem, train
 
 
 @dataclass(frozen=True)
-class Contrast(Trainer):
+class Contrast(EpochTrainer):
     """CD-k for one machine. Its loss is half the squared error of a row's reconstruction."""
 
     batch_size: int

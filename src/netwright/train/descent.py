@@ -8,7 +8,7 @@ from netwright.engine.descent import SCHEDULES, Moments, StepPlan, descent_steps
 from netwright.engine.network import Rows
 from netwright.engine.random import new_state
 from netwright.engine.samples import sample_steps
-from netwright.train.loop import Epoch, Epochs, Problem, Trainer
+from netwright.train.loop import Epoch, Epochs, EpochTrainer, Problem
 
 _PRODUCTS_BETWEEN_PAUSES = 2e8  # about a hundredth of a second
 
@@ -27,7 +27,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Descent(Trainer):
+class Descent(EpochTrainer):
     """Mini-batch descent, by Adam if it is `adaptive`; otherwise the first of the `betas` is the momentum.
 
     The decaying schedules warm up over the first 5% of the steps and end at zero. `vary` gives each epoch's rows.

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from netwright.arrays import Doubles, aligned_zeros
 from netwright.engine.passes import summed_loss
-from netwright.train.loop import Epoch, Epochs, Problem, Trainer
+from netwright.train.loop import Epoch, Epochs, EpochTrainer, Problem, Trainer
 
 _GROW, _SHRINK, _SMALLEST_STEP, _LARGEST_STEP = 1.2, 0.5, 1e-6, 50.0
 _PROBE, _LEAST_DAMPING, _MOST_DAMPING = 1e-4, 1e-15, 1e20
@@ -31,7 +31,7 @@ class Objective:
 
 
 @dataclass(frozen=True)
-class Rprop(Trainer):
+class Rprop(EpochTrainer):
     """iRPROP− (Igel and Hüsken, 2003). Each weight's step starts at `learning_rate`."""
 
     learning_rate: float = 0.01
@@ -54,7 +54,7 @@ class Rprop(Trainer):
 
 
 @dataclass(frozen=True)
-class ScaledConjugateGradient(Trainer):
+class ScaledConjugateGradient(EpochTrainer):
     """Møller's method (1993), which needs no line search. An epoch is one accepted step."""
 
     weight_decay: float = 0.0

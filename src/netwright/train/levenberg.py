@@ -11,7 +11,7 @@ from netwright.engine.network import Architecture
 from netwright.engine.passes import NO_STATE, summed_loss
 from netwright.errors import InputError
 from netwright.train.evidence import Evidence
-from netwright.train.loop import Epoch, Epochs, Problem, Trainer
+from netwright.train.loop import Epoch, Epochs, EpochTrainer, Problem
 
 MAX_WEIGHTS = 10_000
 _LARGEST_DAMPING = 1e10
@@ -73,7 +73,7 @@ class NormalEquations:
 
 
 @dataclass(frozen=True)
-class LevenbergMarquardt(Trainer):
+class LevenbergMarquardt(EpochTrainer):
     """Minimises loss + ½Σ decay·w² by solving (JᵀJ + decay + μI)Δ = −gradient; an epoch is one accepted step.
 
     With `bayesian`, the evidence sets the decays. `input_groups` then numbers the inputs that share one.

@@ -1,6 +1,7 @@
 """The one training loop. It owns stopping, the best weights, the learning curves and progress."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
@@ -39,13 +40,20 @@ class Problem:
     rng: np.random.Generator
 
 
-class Trainer:
+class Trainer(ABC):
+    @abstractmethod
+    def run(self, problem: Problem, goes_on: Callable[[Epoch | None], bool]) -> None:
+        """Train until convergence, or until `goes_on` says no. It gets each epoch's result, and None at pauses."""
+
+
+class EpochTrainer(Trainer):
+    """One whose iterations are our own, and so can be written as a generator."""
+
+    @abstractmethod
     def epochs(self, problem: Problem) -> Epochs:
         """Yield each epoch's result, and None at pauses within a long one. Return on convergence."""
-        raise NotImplementedError
 
     def run(self, problem: Problem, goes_on: Callable[[Epoch | None], bool]) -> None:
-        """For a trainer whose iterations are another library's, to use instead."""
         for epoch in self.epochs(problem):
             if not goes_on(epoch):
                 return

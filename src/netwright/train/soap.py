@@ -12,7 +12,7 @@ from netwright.engine.network import CURVES_PER_INPUT
 from netwright.engine.random import new_state
 from netwright.engine.soap import SoapPlan, SoapState, set_weights, soap_steps
 from netwright.train.descent import steps_between_pauses
-from netwright.train.loop import Epoch, Epochs, Problem, Trainer
+from netwright.train.loop import Epoch, Epochs, EpochTrainer, Problem
 
 NO_RAMPS = Ramps(np.zeros(1, np.int64), *np.zeros((3, 0), np.float32))
 
@@ -20,7 +20,7 @@ _LARGEST_BASIS = 131  # rotating a taller layer costs more than it gains
 
 
 @dataclass(frozen=True)
-class Soap(Trainer):
+class Soap(EpochTrainer):
     """An epoch is an equal part of the steps. Until the last, the loop sees a moving average of the weights.
 
     The average settles the noise of a high learning rate, so each epoch stands in for a shorter run.

@@ -35,6 +35,10 @@ class Rules:
     every: int = 1
     callback: Callable[[Status], object] | None = None
 
+    @property
+    def watch_validation(self) -> bool:
+        return self.above_best is not None or self.above_previous is not None
+
 
 @dataclass
 class Watch:
