@@ -132,6 +132,28 @@ def evaluate(reading: Reading, model: ModelFolder, table: TableFile, weight: Wei
 
 
 @app.command()
+def export(
+    model: ModelFolder,
+    out: Annotated[Path, option("FILE", "Where to write. C adds a header beside it, and an equation its LaTeX.")],
+    to: Annotated[
+        str | None,
+        option("FORMAT", "c, onnx, xlsx, python, matlab, javascript or equation.  [default: by FILE's ending]"),
+    ] = None,
+    prefix: Annotated[str | None, option("NAME", "For C: the start of every name.  [default: FILE's name]")] = None,
+    fixed: Annotated[bool, typer.Option("--fixed", help="For C: 16-bit fixed point, with no floating point.")] = False,
+    test: Annotated[Path | None, option("TABLE", "With --fixed: measure the loss of accuracy on these rows.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace files even if they are not earlier exports.")
+    ] = False,
+) -> None:
+    """Write the model for another program, with all its preparation."""
+    from netwright.cli.export import run_export
+    from netwright.export.formats import Request
+
+    run_export(model, Request(out, to, prefix, fixed), test, overwrite)
+
+
+@app.command()
 @with_groups(reading=reading_options, kinds=role_options)
 def inspect(
     reading: Reading,

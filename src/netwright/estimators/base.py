@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -30,6 +30,9 @@ from netwright.progress import progress_display
 from netwright.tables.dataset import Dataset, Target, class_target, make_dataset, numeric_targets
 from netwright.tables.frames import as_array, as_table
 from netwright.tables.roles import for_target, places_among
+
+if TYPE_CHECKING:
+    from netwright.export.source_text import Export
 
 GROUPS = {kind.__name__.lower(): kind for kind in (Augmentation, Preparation, Pretraining, Stopping)}
 
@@ -106,6 +109,28 @@ class Estimator(BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `netwright.load` and `netwright predict` open."""
         save_model(self._fitted(), Path(path))
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        to: str | None = None,
+        *,
+        prefix: str | None = None,
+        fixed: bool = False,
+        test: tuple[Any, Any] | None = None,
+        overwrite: bool = False,
+    ) -> "Export":
+        """Write the model for another program, with all its preparation. Print the result to see what was measured.
+
+        `to` is "c", "onnx", "xlsx", "python", "matlab", "javascript" or "equation"; by default the suffix tells.
+        C takes a `prefix` for its names, and `fixed` for 16-bit fixed point, whose loss is measured on `test=(X, y)`.
+        The file that C and an equation add beside `path` replaces only an earlier export, unless `overwrite` is set.
+        """
+        from netwright.export.formats import Request, export_model
+
+        rows = test and for_target(self.dataset(*test), self._fitted().target)
+        request = Request(Path(path), to, prefix, fixed, rows or None)
+        return export_model(self._fitted(), request, None if overwrite else (request.path,))
 
     def _adopt(self, model: Model, warn: bool = False) -> Self:
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:

@@ -1,6 +1,6 @@
 """A fitted model: how to read a table, the steps to run, and the record of how it was made."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ from netwright.tables.schema import Schema
 from netwright.tables.table import Table
 
 UNDECIDED = "undecided"
+ANSWER = "answer"  # the chosen class, which follows from the outputs
 
 
 @dataclass(frozen=True)
@@ -58,23 +59,31 @@ class Prediction:
 
     def columns(self) -> dict[str, np.ndarray]:
         """The results under the names that files give them."""
-        names, classes = self.target.names, self.target.classes
-        columns: dict[str, np.ndarray]
-        if classes is None:
-            words = {"prediction": "predicted", "lower": "lower", "upper": "upper"}
-            columns = {
-                f"{word}_{name}": self.outputs[output][:, place]
-                for place, name in enumerate(names)
-                for output, word in words.items()
-                if output in self.outputs
-            }
-        else:
-            columns = {f"predicted_{names[0]}": self.labels(np.array(classes))}
-            columns = {name: own.astype(str) if own.dtype == object else own for name, own in columns.items()}
-            columns |= {f"probability_{label}": values for label, values in zip(classes, self.values.T, strict=True)}
-        if "outside" in self.outputs:
-            columns["outside_training_range"] = self.outputs["outside"][:, 0] > 0
+        columns = {}
+        for name, (output, place) in result_columns(self.target, self.outputs).items():
+            if output == ANSWER:
+                labels = self.labels(np.array(self.target.classes))
+                columns[name] = labels.astype(str) if labels.dtype == object else labels
+            else:
+                values = self.outputs[output][:, place]
+                columns[name] = values > 0 if output == "outside" else values
         return columns
+
+
+def result_columns(target: Target, outputs: Container[str]) -> dict[str, tuple[str, int]]:
+    """By its name in files and exports: the output that each result comes from, and its column there."""
+    if target.classes is None:
+        words = {"prediction": "predicted", "lower": "lower", "upper": "upper"}
+        columns = {
+            f"{word}_{name}": (output, place)
+            for place, name in enumerate(target.names)
+            for output, word in words.items()
+            if output in outputs
+        }
+    else:
+        columns = {f"predicted_{target.names[0]}": (ANSWER, 0)}
+        columns |= {f"probability_{label}": ("prediction", place) for place, label in enumerate(target.classes)}
+    return columns | ({"outside_training_range": ("outside", 0)} if "outside" in outputs else {})
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,9 +81,7 @@ def category_codes(cells: Cells, levels: Sequence[str], respelled: dict[str, str
     places: dict[str, float] = {level: float(place) for place, level in enumerate(levels)}
     if strays := [spelling for spelling in spellings if spelling not in places]:
         composed = {normalize("NFC", level): place for level, place in places.items()}
-        alike: dict[float | str, float] = {}
-        for place, level in enumerate(levels):
-            alike[_meaning(level)] = UNKNOWN if _meaning(level) in alike else float(place)
+        alike = codes_by_meaning(levels)
         for stray in strays:
             place_found = np.nan if stray in GAP_MARKS else composed.get(normalize("NFC", stray.removeprefix("'")))
             if place_found is None:
@@ -93,6 +91,14 @@ def category_codes(cells: Cells, levels: Sequence[str], respelled: dict[str, str
             places[stray] = place_found
     codes = [places[spelling] for spelling in spellings]
     return text.replace_strict(spellings, codes, default=None, return_dtype=pl.Float64).to_numpy()
+
+
+def codes_by_meaning(levels: Sequence[str]) -> dict[float | str, float]:
+    """Each level's code, by its number or its loose spelling. One that two levels share is UNKNOWN."""
+    alike: dict[float | str, float] = {}
+    for place, level in enumerate(levels):
+        alike[_meaning(level)] = UNKNOWN if _meaning(level) in alike else float(place)
+    return alike
 
 
 def _meaning(spelling: str) -> float | str:

@@ -1,0 +1,1 @@
+"""A model as a file for another program. Each format translates the steps of one plan."""

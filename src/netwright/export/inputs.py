@@ -1,0 +1,68 @@
+"""What an export must know to turn a cell into a raw input as the schema would."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from netwright.model.ground import Ground
+from netwright.tables.categories import codes_by_meaning
+from netwright.tables.numbers import parse_numbers
+from netwright.tables.schema import Column, Schema
+from netwright.tables.spelling import EVERY_COLUMN, GAP_MARKS, Spelling
+from netwright.tables.table import Kind
+
+GAP_CODE = -2  # a category's, where a table of whole numbers has no room for NaN
+
+
+@dataclass(frozen=True)
+class Input:
+    """`gap_texts` and `gap_numbers` are the user's own codes for a gap."""
+
+    name: str
+    kind: str
+    levels: tuple[str, ...]
+    low: float
+    high: float
+    typical: float
+    has_gaps: bool
+    gap_texts: tuple[str, ...]
+    gap_numbers: tuple[float, ...]
+
+    @property
+    def exact_codes(self) -> dict[str, int]:
+        """A category's code for each spelling that settles it."""
+        codes = dict.fromkeys(("", *GAP_MARKS), GAP_CODE) | {level: place for place, level in enumerate(self.levels)}
+        return codes | dict.fromkeys(self.gap_texts, GAP_CODE)
+
+    @property
+    def loose_codes(self) -> dict[float | str, int]:
+        """Failing that: for a number, or for a word in lower case."""
+        codes = {meaning: int(code) for meaning, code in codes_by_meaning(self.levels).items()}
+        return codes | dict.fromkeys(self.gap_numbers, GAP_CODE)
+
+    def shown(self, raw: float) -> str:
+        """A raw value as a person would write it."""
+        if self.levels:
+            return self.levels[int(raw)]
+        if self.kind == "number":
+            return f"{raw:.15g}"
+        moment = str(np.datetime64(round(raw * 86_400), "s")).replace("T", " ")
+        return moment.removesuffix(" 00:00:00") if self.kind == "date" else moment[11:]
+
+    @property
+    def description(self) -> str:
+        """Of a number, a date or a time: what to give, and the training range."""
+        ends = f"{self.shown(self.low)} to {self.shown(self.high)}"
+        return {"date": f"days since 1970-01-01, {ends}", "time": f"a fraction of a day, {ends}"}.get(self.kind, ends)
+
+
+def inputs_of(schema: Schema, ground: Ground) -> tuple[Input, ...]:
+    def described(column: Column, low: float, high: float, typical: float) -> Input:
+        texts = tuple(schema.missing.get(EVERY_COLUMN, []) + schema.missing.get(column.name, []))
+        numbers = parse_numbers(pl.Series(texts), Spelling()).values if texts else np.empty(0)
+        kind = (Kind.CATEGORY if column.levels else column.kind).value
+        gaps = texts, tuple(numbers[np.isfinite(numbers)].tolist())
+        return Input(column.name, kind, column.levels or (), low, high, typical, column.has_gaps, *gaps)
+
+    return tuple(map(described, schema.columns, ground.low.tolist(), ground.high.tolist(), ground.typical.tolist()))

@@ -1,0 +1,1 @@
+"""The Excel export: live formulas, and no macros."""
