@@ -42,19 +42,28 @@ class Input:
         return codes | dict.fromkeys(self.gap_numbers, GAP_CODE)
 
     def shown(self, raw: float) -> str:
-        """A raw value as a person would write it."""
+        """A raw value as a person would write it. A number keeps the digits that its range needs."""
         if self.levels:
             return self.levels[int(raw)]
         if self.kind == "number":
-            return f"{raw:.15g}"
+            offset = abs(raw) / (self.high - self.low or np.inf)
+            return f"{float(f'{raw:.{6 + int(np.log10(max(offset, 1)))}g}'):.15g}"
         moment = str(np.datetime64(round(raw * 86_400), "s")).replace("T", " ")
         return moment.removesuffix(" 00:00:00") if self.kind == "date" else moment[11:]
 
     @property
+    def range(self) -> str:
+        return f"{self.shown(self.low)} to {self.shown(self.high)}"
+
+    @property
+    def example(self) -> float:
+        """The typical raw value, in round numbers."""
+        return min(max(float(self.shown(self.typical)), self.low), self.high) if self.kind == "number" else self.typical
+
+    @property
     def description(self) -> str:
         """Of a number, a date or a time: what to give, and the training range."""
-        ends = f"{self.shown(self.low)} to {self.shown(self.high)}"
-        return {"date": f"days since 1970-01-01, {ends}", "time": f"a fraction of a day, {ends}"}.get(self.kind, ends)
+        return {"date": "days since 1970-01-01, ", "time": "a fraction of a day, "}.get(self.kind, "") + self.range
 
 
 def inputs_of(schema: Schema, ground: Ground) -> tuple[Input, ...]:

@@ -124,7 +124,7 @@ def _constants(operation: Operation) -> list[Any]:
 
 def _example(plan: Plan, text: Callable[[Any], str]) -> str:
     cells = [
-        f"{text(own.name)}: {text(own.shown(own.typical)) if own.levels else f'{own.typical:.10g}'}"
+        f"{text(own.name)}: {text(own.shown(own.typical)) if own.levels else f'{own.example:.15g}'}"
         for own in plan.inputs[:2]
     ]
     return "{" + ", ".join(cells + ["..."] * (len(plan.inputs) > 2)) + "}"

@@ -36,7 +36,7 @@ def fixed_core(program: Quantised, prefix: str) -> Core:
     parts = {"tables": tables.source, "lines": lines, "widest": widest, "machine": machine}
     source = rendered("c_fixed", p=prefix, program=program, used={kind[6:] for kind in used}, **parts)
     code = fixed_code(len(lines), used, len(program.inputs) + len(program.results))
-    footprint = Footprint(tables.size, code, routines_for(used), 4 * program.slots + 2 * widest)
+    footprint = Footprint(tables.size, code, routines_for(used), 4 * program.slots + 4 * widest)
 
     def vectors(raw: Doubles) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return program.counted(raw), program.run(program.counted(raw)), np.zeros(len(program.results), np.int64)

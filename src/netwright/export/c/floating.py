@@ -131,10 +131,8 @@ class _Writer:
         elif kind == "pick":
             self._loop(kind, width, f"{out}[i] = {x}[{self._table('columns', constants['columns'])}[i]]")
         elif kind == "lookup":
-            self._say(
-                kind,
-                f"{p}_lookup({out}, {width}, {x}[0], {self._table(kind, constants['table'])}, {len(constants['table'])});",
-            )
+            table = constants["table"]
+            self._say(kind, f"{p}_lookup({out}, {width}, {x}[0], {self._table(kind, table)}, {len(table)});")
         elif kind == "interpolate":
             table = constants["table"]
             name = self._table("curves", table, single=True)

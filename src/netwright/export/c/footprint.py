@@ -32,4 +32,4 @@ def floating_code(statements: int, used: Collection[str]) -> int:
 
 
 def fixed_code(statements: int, used: Collection[str], fields: int) -> int:
-    return 280 + 27 * statements + 34 * len(used) + 12 * fields
+    return 350 + 27 * statements + 34 * len(used) + 12 * fields

@@ -57,8 +57,10 @@ def _curve(v: Indices, _: Indices, taps: Indices, segments: Indices, count: int,
 
 
 def _layer(v: Indices, _: Indices, taps: Indices, count: int, weights: Indices, shift: int) -> Indices:
-    inputs = np.clip(_tapped(v, taps), -MOST_SHORT, MOST_SHORT).astype(np.float64)  # whose sums are exact here
-    return (inputs @ weights.reshape(-1, count).T).astype(np.int64) >> shift
+    x = np.clip(_tapped(v, taps), -(2**30), 2**30)
+    drop = np.maximum(np.frexp(np.abs(x).max(axis=1, keepdims=True))[1].astype(np.int64) - 15, 0)
+    inputs = ((x + (1 << drop >> 1)) >> drop).astype(np.float64)  # whose sums are exact here
+    return np.clip((inputs @ weights.reshape(-1, count).T).astype(np.int64) >> (shift - drop), -MOST, MOST)
 
 
 def _lookup(v: Indices, _: Indices, slot: int, table: Indices, levels: int) -> Indices:

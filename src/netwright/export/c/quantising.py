@@ -18,7 +18,7 @@ from netwright.model.steps import FUNCTIONS, Function, Power
 
 _MOST_SLOTS = 2**16 - 1
 _SUM_UNIT, _FINE_UNIT, _TURN_UNIT = 2.0**-16, 2.0**-machine.SHARE_BITS, 2 * np.pi / 2**machine.TURN_BITS
-_SLACK = 1.25  # on the ranges that the invented rows reach
+_INPUT_BITS, _SUM_BITS = 22, 22  # of 31, for the ranges that invented rows reach: real rows may go far beyond
 _CURVE_ERRORS = (4e-4, 1e-4, 2.5e-5, 6e-6)  # each doubles the tables
 _GOOD_ENOUGH = 5e-4  # of the spread: the RMS error that fixed point adds
 _BOUNDED = ("tanh", "logistic", "soft_clip", "sign")
@@ -93,6 +93,8 @@ class Quantised:
         reached, width = self._reached[operation], operation.width
         if operation.kind in _BOUNDED:
             reached = FUNCTIONS[operation.kind](np.tile([[-1e9], [1e9]], width))
+        elif operation.kind == "softmax":
+            reached = np.tile([[0.0], [1.0]], width)
         ends = np.fmin.reduce(reached), np.fmax.reduce(reached)
         return View(first + np.arange(width), np.full(width, zero, np.float64), np.full(width, unit, np.float64), *ends)
 
@@ -132,9 +134,9 @@ class Quantised:
                 items, unit = _in_sixteen_bits(table, axis=0)
                 return emitted("lookup", 0, unit, int(x.slots[0]), items, len(table) - 2)
             case steps.Affine(weights, bias):
-                zero, unit = _format(x.low, x.high, MOST_SHORT)
+                zero, unit = _format(x.low, x.high, 2**_INPUT_BITS - 1)
                 items, units = _in_sixteen_bits(weights.T * unit, axis=1)
-                shift = len(weights).bit_length()
+                shift = _INPUT_BITS + 15 + len(weights).bit_length() - _SUM_BITS
                 return emitted(
                     "layer", bias + zero @ weights, units * 2**shift, x.taps(zero, unit), zero.size, items, shift
                 )
@@ -149,7 +151,7 @@ class Quantised:
                     operation, [own.scaled(0, by, 0) for own, by in zip([x, *others], weights, strict=True)]
                 )
             case Choose():
-                first = self._emit("add", x.slots.size, x.taps(*_format(x.low.min(), x.high.max(), 2**28)))
+                first = self._emit("add", x.slots.size, x.taps(*_format(x.low.min(), x.high.max(), 2**_SUM_BITS)))
                 return emitted("choose", 0, 1, first, x.slots.size, int(others[0].slots[0]) if others else -1)
         assert isinstance(step, Function | Power)
         return self._function(operation, step, x)
@@ -166,11 +168,12 @@ class Quantised:
         return self._emit("curve", len(taps.items), taps, segments, len(segments.items), int(odd), to=to)
 
     def _combine(self, operation: Operation, parts: list[View]) -> View:
-        unit = np.maximum(sum(part.high - part.low for part in parts), 1e-300) / 2**27
+        low, high = np.sum([(part.low, part.high) for part in parts], axis=0)
+        unit = np.maximum(high - low, 1e-300) / 2 ** (29 if self.plan.labels else _SUM_BITS + 2)
         to = None
         for part in parts:
             to = self._emit("add", operation.width, part.taps(part.low, unit), to=to)
-        return self._view(operation, to or 0, np.sum([part.low for part in parts], axis=0), unit)
+        return replace(self._view(operation, to or 0, low, unit), low=low, high=high)
 
     def _function(self, operation: Operation, step: Function | Power, x: View) -> View:
         kind, width = operation.kind, operation.width
@@ -187,10 +190,8 @@ class Quantised:
             return self._view(operation, to, 0, _FINE_UNIT)
         if kind in (*_BOUNDED, "silu"):
             unit, odd = _FINE_UNIT if kind == "logistic" else _SUM_UNIT, kind in ("tanh", "soft_clip")
-            to = self._curve(
-                x.taps(0, _SUM_UNIT), self._segments(step, _SUM_UNIT, 0 if odd else -MOST, MOST, unit), odd=odd
-            )
-            return self._view(operation, to, 0, unit)
+            table = self._segments(step, _SUM_UNIT, 0 if odd else -MOST, MOST, unit)
+            return self._view(operation, self._curve(x.taps(0, _SUM_UNIT), table, odd=odd), 0, unit)
         # One table serves columns of any size, since each of these has a rule for a factor or a term.
         if kind == "exp":
             to = self._curve(x.taps(x.high, _SUM_UNIT), self._segments(step, _SUM_UNIT, -MOST, 0, _FINE_UNIT))
@@ -212,7 +213,7 @@ def _zeros_and_units(counts: list[Counts]) -> tuple[Doubles, Doubles]:
 
 def _format(low: Doubles, high: Doubles, most: int) -> tuple[Doubles, Doubles]:
     """The zero and the unit that spread a range over ±`most`."""
-    return low / 2 + high / 2, _SLACK * np.where(high > low, high / 2 - low / 2, 1.0) / most
+    return low / 2 + high / 2, np.where(high > low, high / 2 - low / 2, 1.0) / most
 
 
 def _in_sixteen_bits(values: Doubles, axis: int) -> tuple[Table, Doubles]:

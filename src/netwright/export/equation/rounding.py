@@ -10,7 +10,7 @@ from netwright.export.operations import Action, Operation
 from netwright.export.plan import TOLERANCE, Plan
 from netwright.model.steps import Scale
 
-_ROUNDED = ("weights", "bias", "table", "centre", "gain", "offset")
+_ROUNDED = ("weights", "bias", "table", "values", "centre", "gain", "offset")
 _FEWEST, _MOST = 5, 15
 _MARGIN = 3  # for rows that the probes miss
 

@@ -33,7 +33,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "result heading": _HEADING | {"bg_color": "#1F4E79", "font_color": "#FFFFFF"},
     "other heading": _HEADING | {"bg_color": "#F2F2F2", "font_color": "#767676", "bold": False},
     "number": {},
-    "category": {"num_format": "@"},  # so that 1-2 or =a stays text when it is typed
+    "category": {"num_format": "@", "align": "center"},  # so that 1-2 or =a stays text when it is typed
     "date": {"num_format": "yyyy-mm-dd"},
     "moment": {"num_format": "yyyy-mm-dd hh:mm"},
     "time": {"num_format": "hh:mm:ss"},
@@ -65,7 +65,7 @@ class _Book:
         weights, self.lists = (
             Constants(book.add_worksheet(name), self.styles["bold"]) for name in ("Weights", "Lists")
         )
-        example = np.array([plan.ground.typical, np.full(len(plan.inputs), np.nan)])
+        example = np.array([[own.example for own in plan.inputs], np.full(len(plan.inputs), np.nan)])
         formulas = formulas_for(plan, example)
         places = {name: place for place, name in enumerate(self.names)}
         working = Working(formulas, len(self.names) + len(plan.results) + 1, weights, self.lists)
@@ -125,10 +125,8 @@ class _Book:
             sheet.data_validation(*area, rule | {"error_type": "warning", "error_message": message})
             return
         shift = EPOCH if own.kind == "date" else 0
-        ends = (f"{end:.10g}" if abs(end) >= 1e5 else f"{end:.6g}" for end in (own.low, own.high))
-        shown = ends if own.kind == "number" else map(own.shown, (own.low, own.high))
-        sheet.write_string(_RANGES, place, " to ".join(shown), styles["range"])
-        sheet.write_number(_FIRST, place, own.typical + shift, styles[style])
+        sheet.write_string(_RANGES, place, own.range, styles["range"])
+        sheet.write_number(_FIRST, place, own.example + shift, styles[style])
         beyond = f"AND(ISNUMBER({x}),OR({x}<{own.low + shift:.16G},{x}>{own.high + shift:.16G}))"
         for condition, look in ((beyond, "unusual"), (f"ISTEXT({x})", "wrong")):
             sheet.conditional_format(*area, {"type": "formula", "criteria": f"={condition}", "format": styles[look]})
@@ -154,7 +152,7 @@ class _Book:
 
     def _digits(self, result: Result) -> str:
         if result.kind != "number":
-            return "General"
+            return '"TRUE";"TRUE";"FALSE"' if result.kind == "flag" else "General"
         decimals = 3 - math.floor(math.log10(self.plan.spreads[result.column]))
         return "General" if decimals > 9 else "0" + ("." + "0" * decimals) * (decimals > 0)
 
