@@ -20,7 +20,8 @@ _MOST_SLOTS = 2**16 - 1
 _SUM_UNIT, _FINE_UNIT, _TURN_UNIT = 2.0**-16, 2.0**-machine.SHARE_BITS, 2 * np.pi / 2**machine.TURN_BITS
 _INPUT_BITS, _SUM_BITS = 22, 22  # of 31, for the ranges that invented rows reach: real rows may go far beyond
 _CURVE_ERRORS = (4e-4, 1e-4, 2.5e-5, 6e-6)  # each doubles the tables
-_GOOD_ENOUGH = 5e-4  # of the spread: the RMS error that fixed point adds
+# The RMS error that fixed point may add, over the target's spread; and as a share of the model's own, if known.
+_GOOD_ENOUGH, _AT_MOST, _OF_OWN_ERROR = 5e-4, 1.5e-3, 0.02
 _BOUNDED = ("tanh", "logistic", "soft_clip", "sign")
 
 
@@ -28,6 +29,10 @@ def quantised(plan: Plan) -> "Quantised":
     """With the coarsest tables of functions that are good enough, or beyond which finer ones gain little."""
     raw, wanted = (plan.probes[own][plan.familiar] for own in (plan.raw, plan.outputs["prediction"]))
     places = [place for place, result in enumerate(plan.results) if result.output == "prediction"]
+    enough = _GOOD_ENOUGH
+    if "upper" in plan.outputs:
+        own_error = np.median(plan.probes[plan.outputs["upper"]][plan.familiar] - wanted, axis=0) / 1.64 / plan.spreads
+        enough = min(_OF_OWN_ERROR * own_error.min(), _AT_MOST)
     tried: list[tuple[float, Quantised]] = []
     for curve_error in _CURVE_ERRORS:
         program = Quantised(plan, curve_error)
@@ -35,7 +40,7 @@ def quantised(plan: Plan) -> "Quantised":
         if tried and error > 0.8 * tried[-1][0]:
             break
         tried.append((error, program))
-        if error <= _GOOD_ENOUGH:
+        if error <= enough:
             break
     return tried[-1][1]
 
