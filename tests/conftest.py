@@ -41,10 +41,11 @@ def run_cli(*arguments, **options):
 
 @pytest.fixture
 def cli(capfd, monkeypatch):
-    """The command line in this process, which spares each test the start-up."""
+    """The command line in this process, which spares each test the start-up; and the report, unless asked."""
     from netwright.cli.app import main
 
-    def run(*arguments):
+    def run(*arguments, report=False):
+        arguments += ("--no-report",) * (arguments[0] == "fit" and not report)
         monkeypatch.setattr(sys, "argv", ["netwright", *map(str, arguments)])
         with pytest.raises(SystemExit) as ended:
             main()

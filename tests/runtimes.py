@@ -16,6 +16,7 @@ import openpyxl
 import pytest
 
 from netwright.export.plan import Plan
+from netwright.export.workbook.book import table_columns
 
 DEBIAN = {"soffice": "libreoffice-calc", "octave-cli": "octave", "node": "nodejs"}
 DEBIAN |= {"arm-none-eabi-gcc": "gcc-arm-none-eabi libnewlib-arm-none-eabi"}
@@ -146,14 +147,14 @@ def fill_workbook(estimator, rows, path):
     """As a user would: each value typed under its name, with dates as dates."""
     estimator.export(path)
     book, kinds = openpyxl.load_workbook(path), {own.name: own.kind for own in Plan(estimator.model_).inputs}
-    for place, name in enumerate(estimator.model_.schema.names, 1):
+    for place, name in enumerate(table_columns(estimator.model_), 1):
         assert book["Predict"].cell(5, place).value == name
         for number, row in enumerate(rows if name in kinds else (), 6):
             value, cell = row[name], book["Predict"].cell(number, place)
             cell.value = (
                 datetime(1970, 1, 1) + timedelta(value) if kinds[name] == "date" and value is not None else value
             )
-            cell.data_type = "s" if isinstance(value, str) else cell.data_type
+            cell.data_type = "s" if isinstance(value, str) and value != "#N/A" else cell.data_type
     book.save(path)  # without the values of the formulas, so they must be calculated
 
 
@@ -164,7 +165,7 @@ def recalculated(paths, folder):
 
 
 def workbook_columns(estimator, sheet, count):
-    first = len(estimator.model_.schema.names) + 1
+    first = len(table_columns(estimator.model_)) + 1
     last = first + len(Plan(estimator.model_).results) - 1
     return {name: cells for name, *cells in sheet.iter_cols(first, last, 5, 5 + count, values_only=True)}
 

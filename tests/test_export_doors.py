@@ -46,12 +46,16 @@ def test_the_command_writes_what_python_writes(cli, saved, tmp_path):
     [
         (["m.c", "--to", "fortran"], "no format 'fortran'"),
         (["m.dat"], "does not tell the format"),
-        (["m.py", "--to", "c"], "named as for python"),
+        (["m.py", "--to", "c"], "another format than c"),
+        (["m.csv", "--to", "xlsx"], "End it with .xlsx"),
+        (["math.c"], "would hide"),
+        (["array.py"], "would hide"),
+        (["tanh.m"], "would hide"),
         (["m.py", "--fixed"], "fixed has no effect"),
         (["m.c", "--prefix", "2 x"], "no name in C"),
         (["my-model.m"], "MATLAB cannot call"),
         (["model", "--to", "c", "--overwrite"], "one of this command's inputs"),
-        (["missing/m.c"], "No such file"),
+        (["missing/m.c"], "There is no folder"),
         ([".", "--to", "c"], "is a folder"),
     ],
 )
@@ -65,6 +69,10 @@ def test_the_users_own_files_are_kept(cli, saved, tmp_path):
     (tmp_path / "paper.tex").write_text("mine")
     with pytest.raises(InputError, match=r"paper\.tex exists"):
         case("compact").estimator.export(tmp_path / "paper.txt")
+    cli("export", saved, "--out", tmp_path / "m.c")
+    with (tmp_path / "m.c").open("a") as file:
+        file.write("int mine;")
+    assert "--overwrite" in cli("export", saved, "--out", tmp_path / "m.c").stderr
     cli("export", saved, "--out", tmp_path / "m.xlsx")
     runtimes.fill_workbook(case("compact").estimator, case("compact").rows, tmp_path / "m.xlsx")
     assert "--overwrite" in cli("export", saved, "--out", tmp_path / "m.xlsx").stderr
@@ -99,22 +107,30 @@ def test_a_workbook_keeps_text_as_text_and_shows_its_answers_before_any_calculat
     assert sorted(row[0].value for row in formulas["Lists"][choices.formula1.split("!")[1]]) == sorted(LEVELS)
     example = [cell.value for cell in shown["Predict"][6]]
     row = pd.DataFrame([example[: len(NAMES)]], columns=NAMES)
-    assert example[len(NAMES)] == estimator.predict(row)[0]
-    np.testing.assert_allclose(example[len(NAMES) + 1 :][:5], estimator.predict_proba(row)[0])
+    assert example[len(NAMES) + 1] == estimator.predict(row)[0]
+    np.testing.assert_allclose(example[len(NAMES) + 2 :][:5], estimator.predict_proba(row)[0])
 
 
 def test_cells_as_people_type_them_give_the_answers_of_predict(tmp_path):
     own = case("dates_and_codes")
     usual = own.rows[0]
-    changes = [{"alloy": " Steel "}, {"alloy": "N/A"}, {"gear": 2}, {"gear": "2.0"}, {"echo": "n/a"}, {"echo": " "}]
+    changes = [
+        {"alloy": " Steel\u00a0"},
+        {"alloy": "#N/A"},
+        {"gear": 2},
+        {"gear": "2.0"},
+        {"echo": "n/a"},
+        {"echo": " "},
+    ]
+    changes += [{"alloy": "steel."}, {"echo": "#N/A"}, {"echo": "1800.5"}, {"mass": "3e-3"}]
     typed = type(own)(own.estimator, [usual | change for change in changes], own.spreads)
     for runner in (runtimes.python, runtimes.javascript):
         typed.check(runner(own.estimator, typed.rows, tmp_path))
     runtimes.fill_workbook(own.estimator, [*typed.rows, usual | {"echo": "about 3"}], tmp_path / "m.xlsx")
-    columns = runtimes.workbook_columns(own.estimator, runtimes.recalculated([tmp_path / "m.xlsx"], tmp_path)[0], 8)
-    typed.check({name: cells[:6] for name, cells in columns.items()})
-    assert columns["predicted_wear"][6:] == ["#N/A", None]
-    categories = type(own)(own.estimator, typed.rows[:4], own.spreads)
+    columns = runtimes.workbook_columns(own.estimator, runtimes.recalculated([tmp_path / "m.xlsx"], tmp_path)[0], 12)
+    typed.check({name: cells[:10] for name, cells in columns.items()})
+    assert columns["predicted_wear"][10:] == ["#N/A", None]
+    categories = type(own)(own.estimator, [*typed.rows[:5], *typed.rows[6:8]], own.spreads)
     categories.check(runtimes.matlab(own.estimator, categories.rows, tmp_path))
 
 
@@ -124,9 +140,9 @@ def test_the_python_export_takes_dates_and_names_a_bad_cell(tmp_path):
     predict, row = runpy.run_path(str(tmp_path / "m.py"))["predict"], own.rows[0] | {"day": 19_000, "clock": 0.25}
     for day, clock in [(date(2022, 1, 8), time(6)), ("2022-01-08", "06:00"), (datetime(2022, 1, 8), "0.25")]:
         assert predict(row | {"day": day, "clock": clock}) == predict(row)
-    for bad, message in [("<0.01", "not a number"), (float("inf"), "infinite")]:
-        with pytest.raises(ValueError, match=f"'mass' is.*{message}"):
-            predict(row | {"mass": bad})
+    for name, bad in [("mass", "<0.01"), ("mass", float("inf")), ("day", "20220108"), ("day", "2022-02-30")]:
+        with pytest.raises(ValueError, match=f"'{name}' is .* Give a"):
+            predict(row | {name: bad})
     with pytest.raises(ValueError, match="has no 'mass'"):
         predict({})
 
@@ -150,7 +166,7 @@ def test_the_self_test_notices_a_changed_weight(tmp_path):
 
 
 @pytest.mark.parametrize("fixed", [False, True])
-@pytest.mark.parametrize("name", ["compact", "five_classes"])
+@pytest.mark.parametrize("name", ["compact", "five_classes", "format-2-spectra"])
 def test_a_compact_model_links_for_a_cortex_m0_at_the_stated_size(name, fixed, tmp_path):
     summary = str(case(name).estimator.export(tmp_path / "net.c", fixed=fixed))
     size, symbols = runtimes.cortex_m0_sizes(tmp_path, "net")

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from netwright.errors import DivergedError, InputError, ModelFileError, NetwrightWarning
     from netwright.estimators.assessing import assess_estimator
     from netwright.estimators.auto import AutoClassifier, AutoRegressor
+    from netwright.estimators.explaining import optimise
     from netwright.estimators.groups import Augmentation, Pretraining, Stopping
     from netwright.estimators.loading import load
     from netwright.estimators.net import NetClassifier, NetRegressor
@@ -22,6 +23,7 @@ _HOMES = {
     "estimators.assessing": ("assess_estimator",),
     "errors": ("DivergedError", "InputError", "ModelFileError", "NetwrightWarning"),
     "estimators.auto": ("AutoClassifier", "AutoRegressor"),
+    "estimators.explaining": ("optimise",),
     "estimators.groups": ("Augmentation", "Pretraining", "Stopping"),
     "estimators.perceptron": ("Perceptron",),
     "estimators.loading": ("load",),
@@ -48,6 +50,7 @@ __all__ = [
     "assess_estimator",
     "inspect_table",
     "load",
+    "optimise",
     "read_table",
 ]
 

@@ -9,7 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from netwright.arrays import Indices
-from netwright.assess.baselines import baseline_predictions
+from netwright.assess.baselines import baseline_predictions, mean_prediction
 from netwright.assess.findings import RIVALS, findings
 from netwright.assess.scores import Scores, scores
 from netwright.assess.uncertainty import standard_errors
@@ -37,13 +37,17 @@ _BASELINES_SHARE = 0.25  # of a time limit
 
 @dataclass(frozen=True)
 class Assessment:
-    """The tested rows, with the fold that held each out, and what the network and the baselines said of them."""
+    """The tested rows, with the fold that held each out, and what the network and the baselines said of them.
+
+    `models` are those that were tested, one for each fold.
+    """
 
     method: str
     tested: Dataset
     folds: Indices
     prediction: Prediction
     baselines: dict[str, Prediction]
+    models: tuple[Model, ...]
     doubts: tuple[Note, ...] = ()
 
     @cached_property
@@ -92,14 +96,14 @@ def assess_procedure(
     parts = [(data.take(training), data.take(test)) for training, test in splits]
     with control.within(_BASELINES_SHARE):
         baselines = _baselines(parts, rng, control, n_jobs)
-    predictions = []
+    models, predictions = [], []
     for fold, (training, test) in enumerate(parts):
         stage = control.stage(fold / len(parts), (fold + 1) / len(parts), f"test {fold + 1} of {len(parts)}")
         if control.interrupted:
             return None
         with stage, control.within(0.95 / (len(parts) - fold)):
-            model = procedure(training, control)
-        predictions.append(model.predict(test.table))
+            models.append(procedure(training, control))
+        predictions.append(models[-1].predict(test.table))
     if control.interrupted:
         return None
     rows = np.concatenate([split.held_out for split in splits])
@@ -111,18 +115,23 @@ def assess_procedure(
         fold_of_row[order],
         Prediction.stacked(predictions, order),
         {name: Prediction.stacked(found, order) for name, found in baselines.items()},
+        tuple(models),
         _doubts(*parts[0]) if users_split(data, TEST) else (_INTERIOR,) * data.split_evenly,
     )
 
 
 def assess_model(
-    model: Model, training: Dataset, test: Dataset, rng: np.random.Generator, control: Control, n_jobs: int
+    model: Model, training: Dataset | None, test: Dataset, rng: np.random.Generator, control: Control, n_jobs: int
 ) -> Assessment:
-    """For rows that the user set aside, the model itself is scored."""
-    baselines = {name: found[0] for name, found in _baselines([(training, test)], rng, control, n_jobs).items()}
-    return Assessment(
-        OWN_TEST_ROWS, test, np.ones(len(test), np.int64), model.predict(test.table), baselines, _doubts(training, test)
-    )
+    """For rows that the user set aside, the model itself is scored. Without training rows, only beside the mean."""
+    doubts: tuple[Note, ...] = ()
+    if training is None:
+        baselines = {"mean": Prediction(test.target, {"prediction": mean_prediction(test, len(test))})}
+    else:
+        baselines = {name: found[0] for name, found in _baselines([(training, test)], rng, control, n_jobs).items()}
+        doubts = _doubts(training, test)
+    fold = np.ones(len(test), np.int64)
+    return Assessment(OWN_TEST_ROWS, test, fold, model.predict(test.table), baselines, (model,), doubts)
 
 
 def _doubts(training: Dataset, test: Dataset) -> tuple[Note, ...]:

@@ -27,7 +27,7 @@ def baseline_predictions(
     training: Dataset, test: Table, rng: np.random.Generator, control: Control
 ) -> dict[str, Doubles]:
     """The mean always; the others if there is time to train them on all these rows."""
-    found = {"mean": _mean(training, len(test))}
+    found = {"mean": mean_prediction(training, len(test))}
     outputs = max(len(training.target.classes or ()) - 1, 0.25 * len(training.target.names))
     if len(training) * (len(training.table.names) + 5) * outputs > control.affordable_cells():
         return found
@@ -56,11 +56,11 @@ def _boosted_trees(data: Dataset, schema: Schema, known: Doubles, asked: Doubles
             trees = (HistGradientBoostingRegressor(**options).fit(known, y, weights) for y in data.y.T)
             return np.column_stack([model.predict(asked) for model in trees])
         if not np.ptp(data.y):
-            return _mean(data, len(asked))
+            return mean_prediction(data, len(asked))
         return _of_every_class(HistGradientBoostingClassifier(**options).fit(known, data.y, weights), data, asked)
 
 
-def _mean(data: Dataset, count: int) -> Doubles:
+def mean_prediction(data: Dataset, count: int) -> Doubles:
     if data.target.classes is None:
         return np.tile(np.average(data.y, axis=0, weights=data.weights), (count, 1))
     counts = np.bincount(data.y, data.weights, len(data.target.classes)) + 0.5  # no class is impossible
@@ -87,12 +87,12 @@ def _linear(data: Dataset, known: Doubles, asked: Doubles, rng: np.random.Genera
 
 def _logistic(data: Dataset, known: Doubles, asked: Doubles, weakness: float) -> Doubles:
     if not np.ptp(data.y):
-        return _mean(data, len(asked))
+        return mean_prediction(data, len(asked))
     return _of_every_class(LogisticRegression(C=weakness, max_iter=300).fit(known, data.y, data.weights), data, asked)
 
 
 def _of_every_class(model: Any, data: Dataset, asked: Doubles) -> Doubles:
     """A classifier's probabilities, with a little for each class that its rows lacked."""
-    probabilities = _mean(data, len(asked))
+    probabilities = mean_prediction(data, len(asked))
     probabilities[:, model.classes_] = model.predict_proba(asked) * probabilities[0, model.classes_].sum()
     return probabilities

@@ -24,4 +24,4 @@ def score_lines(rivals: dict[str, Scores], title: str = "") -> list[str]:
 
 
 def _figure(key: str, value: float | None) -> str:
-    return "-" if value is None else f"{value:.4g}" if key in ("rmse", "mae") else f"{value:.4f}"
+    return "-" if value is None else f"{value:.4g}" if key in ("rmse", "mae") else f"{value:z.4f}"

@@ -89,11 +89,15 @@ def fit(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an earlier result. Other files stay.")
     ] = False,
-    no_report: Annotated[bool, typer.Option("--no-report", hidden=True)] = False,
+    unit: Annotated[
+        list[str] | None, option("COL=TEXT", "A column's unit, for figures and exports. Repeat it.")
+    ] = None,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html and the figures.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Also print every network tried, and progress.")] = False,
 ) -> None:
     """Design a model for a table, and score it on unseen rows."""
     started = clock()
-    from netwright.cli.fit import Sources, run_fit
+    from netwright.cli.fit import Output, Sources, run_fit
     from netwright.tables.roles import Roles
 
     roles = Roles(tuple(target), task and task.value, tuple(ignore or ()), group, weight, time, split)
@@ -102,7 +106,13 @@ def fit(
     options |= {"random_state": seed, "criterion": criterion, "tolerance": tolerance, "threshold": threshold}
     options |= {"sizes": sizes, "limits": limit, "costs": cost, "preparation": preparation | {"roles": kinds or None}}
     sources = Sources(table, reading, test, test_sheet, network.pop("unlabelled", None))
-    run_fit(sources, roles, folder, overwrite, options | {"network": network}, started)
+    run_fit(
+        sources,
+        roles,
+        Output(folder, overwrite, not no_report, verbose, tuple(unit or ())),
+        options | {"network": network},
+        started,
+    )
 
 
 @app.command()
@@ -151,6 +161,37 @@ def export(
     from netwright.export.formats import Request
 
     run_export(model, Request(out, to, prefix, fixed), test, overwrite)
+
+
+@app.command()
+def optimise(
+    model: ModelFolder,
+    maximise: Annotated[
+        str | None, typer.Option("--maximise", "--maximize", metavar="NAME", help="A target, or a class's probability.")
+    ] = None,
+    minimise: Annotated[str | None, typer.Option("--minimise", "--minimize", metavar="NAME", help="Likewise.")] = None,
+    hit: Annotated[list[str] | None, option("NAME=VALUE", "Reach this value instead. Repeat it for several.")] = None,
+    limit: Annotated[
+        list[str] | None, option("NAME=LOW:HIGH", "Bounds on a prediction. One side may be empty.")
+    ] = None,
+    fix: Annotated[list[str] | None, option("COL=VALUE", "Hold an input there. Repeat it.")] = None,
+    bound: Annotated[list[str] | None, option("COL=LOW:HIGH", "Keep an input within these. Repeat it.")] = None,
+    answers: Annotated[int, option("N", "How many distinct answers to look for.")] = 3,
+    extrapolate: Annotated[
+        bool, typer.Option("--extrapolate", help="Also look where the training data does not support the model.")
+    ] = False,
+    rows: Annotated[Path | None, option("TABLE", "The training rows, to stay near.  [default: those in DIR]")] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="One seed gives one result.")] = 0,
+) -> None:
+    """Print the inputs that maximise, minimise or hit a target, as CSV."""
+    from netwright.cli.optimise import run_optimise
+
+    spelled = {"hit": hit or [], "limit": limit or [], "fix": fix or [], "bound": bound or []}
+    options = {"maximise": maximise, "minimise": minimise, "answers": answers, "extrapolate": extrapolate}
+    run_optimise(model, rows, spelled, options, seed)
+
+
+app.command("optimize", hidden=True)(optimise)
 
 
 @app.command()

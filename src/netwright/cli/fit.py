@@ -1,6 +1,7 @@
 """`netwright fit`: read, design, assess, and write the result folder."""
 
 import json
+import re
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -10,32 +11,30 @@ from typing import Any
 
 import numpy as np
 
-from netwright import __version__
 from netwright.assess.assessment import FEWEST_ROWS, Assessment, assess_model, assess_procedure, outer_splits
-from netwright.atomic import write_files
-from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed
+from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed, write_result
+from netwright.cli.results import command_line, summary_of, tested_rows
 from netwright.cli.spelled_options import estimator_for
-from netwright.cli.tables import echoed, table_for_model, table_to_learn
+from netwright.cli.tables import table_for_model, table_to_learn
 from netwright.cli.terminal import say, say_input_tests, say_leaderboard, say_notes
 from netwright.control import Control
 from netwright.design.splits import Split, users_split
-from netwright.design.timing import with_timings
 from netwright.errors import InputError, listed
 from netwright.estimators.base import Estimator
 from netwright.files.options import Reading
-from netwright.files.writing import csv_pieces
 from netwright.model.file import MODEL_NAME, model_bytes
-from netwright.model.layers import layers_of
 from netwright.model.model import Model
 from netwright.notes import Note
+from netwright.report.names import FIGURES_NAME, REPORT_NAME
 from netwright.tables.categories import read_text
 from netwright.tables.dataset import TEST, Dataset, check_learnable
 from netwright.tables.kinds import declared_roles
 from netwright.tables.roles import Roles, dataset_to_learn, dataset_to_score
 from netwright.tables.schema import learn_schema
 from netwright.tables.table import Table
+from netwright.tables.units import checked_units
 
-_MOST_WEIGHTS_SHOWN = 10_000
+_SECONDS_TO_REPORT, _REPORT_SHARE = 5.0, 0.2  # of a time limit, and of the progress bar
 _SECONDS_TO_FINISH = 0.7  # of a time limit, for the summary, the files and Python's own exit
 
 
@@ -62,10 +61,20 @@ class Sources:
         return replace(reading, sheet=sheet, missing=None)  # the schema knows the codes for a gap
 
 
-def run_fit(
-    sources: Sources, roles: Roles, folder: Path, overwrite: bool, options: dict[str, Any], started: float
-) -> None:
+@dataclass(frozen=True)
+class Output:
+    """`units` are as the command line spells them."""
+
+    folder: Path
+    overwrite: bool
+    report: bool
+    verbose: bool
+    units: tuple[str, ...]
+
+
+def run_fit(sources: Sources, roles: Roles, output: Output, options: dict[str, Any], started: float) -> None:
     test_cells, table, roles, guesses = table_to_learn(sources.path, sources.reading, roles)
+    folder, units = output.folder, _units(output.units, table, guesses)
     kinds = declared_roles(options["preparation"]["roles"], table, guesses)
     of_inputs = {name: role for name, role in kinds.items() if name not in (*roles.special, *roles.ignored)}
     options = options | {"preparation": options["preparation"] | {"roles": of_inputs or None}}
@@ -93,28 +102,59 @@ def run_fit(
         splits = outer_splits(data, rng)
     if test:  # a bad cell there should cost no training
         learn_schema(data.without_test_rows().table)[0].encode(test.table)
-    with claimed(folder, overwrite, [sources.path, sources.test_path or sources.path]):
+    with claimed(folder, output.overwrite, [sources.path, sources.test_path or sources.path], output.report):
         say_notes(data.notes)
-        with estimator.running(verbose=sys.stderr.isatty(), started=started) as control:
-            with control.within(0.95, control.time_left() - _SECONDS_TO_FINISH):
-                model, assessment = _design_and_assess(estimator, data, test, splits, rng, control)
+        with estimator.running(verbose=output.verbose or sys.stderr.isatty(), started=started) as control:
+            kept_back = _SECONDS_TO_FINISH + output.report * min(_SECONDS_TO_REPORT, control.time_left() / 3)
+            share = 1 - _REPORT_SHARE * output.report
+            with control.stage(0, share), control.within(0.95, control.time_left() - kept_back):
+                model, assessment = _design_and_assess(estimator, data, test, splits, rng, control, output.verbose)
+            model = replace(model, record=model.record | {"units": units}) if units else model
+            if assessment and test:
+                assessment = replace(assessment, models=(model,))
             if control.interrupted and (folder / MODEL_NAME).exists():
                 folder = _spare_folder(folder)
                 say("Interrupted, so the earlier result stays as it was.")
-            files = {MODEL_NAME: [model_bytes(model)], PREDICTIONS_NAME: _predictions(test_cells, model, assessment)}
-            summary = _summary(data, model, assessment, guesses) | {
-                "columns": asdict(roles),
-                "files": [*files, SUMMARY_NAME],
+            files: dict[str, Iterable[bytes]] = {
+                MODEL_NAME: [model_bytes(model)],
+                PREDICTIONS_NAME: tested_rows(test_cells, model, assessment),
             }
-            files[SUMMARY_NAME] = [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]
-            write_files({folder / name: pieces for name, pieces in files.items()})
+            summary = summary_of(data, model, assessment, guesses) | {"columns": asdict(roles)}
+            try:
+                if output.report and not control.interrupted:
+                    with control.stage(share, 1, "report"):
+                        files |= _report(model, data, assessment, guesses, options["n_jobs"], control)
+            finally:  # nothing that befalls the report may cost the model
+                summary["files"] = [*files, SUMMARY_NAME]
+                files[SUMMARY_NAME] = [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]
+                write_result(folder, files)
     print(f"A model of {', '.join(data.target.names)} with {model.n_weights:,} weights, from {summary['rows']:,} rows.")
     print(
         assessment
         or f"It has no test score, because {'the fit was interrupted' if splits else 'the rows are too few'}."
     )
-    say(f"Wrote {', '.join(files)} to {folder}.")
-    say(f"Next: netwright predict {_as_argument(folder)} NEW_ROWS.csv")
+    say(f"Wrote {', '.join(dict.fromkeys(re.sub('/.*', '/', name) for name in files))} to {folder}.")
+    reading = f"open {folder / REPORT_NAME}, or run " * (REPORT_NAME in files)
+    say(f"Next: {reading}{command_line('predict', folder, 'NEW_ROWS.csv')}")
+
+
+def _units(texts: tuple[str, ...], table: Table, notes: list[Note]) -> dict[str, str]:
+    if bad := [text for text in texts if "=" not in text]:
+        raise InputError(f"--unit {bad[0]} cannot be read. Write it as COL=TEXT, such as strength=MPa.")
+    return checked_units(table.by_name(dict(text.rsplit("=", 1) for text in texts), notes), table.names)
+
+
+def _report(
+    model: Model, data: Dataset, assessment: Assessment | None, guesses: list[Note], n_jobs: int, control: Control
+) -> dict[str, Iterable[bytes]]:
+    from netwright.report.result import report_files
+    from netwright.report.study import Study
+
+    command = command_line(*sys.argv[1:])
+    study = Study(model, data.without_test_rows(), assessment, model.units, command, tuple(guesses), n_jobs, control)
+    page, figures, notes = report_files(study)
+    say_notes(notes)
+    return {REPORT_NAME: [page]} | {f"{FIGURES_NAME}/{name}": [content] for name, content in figures.items()}
 
 
 def _test_rows(cells: Table, training_cells: Table, data: Dataset, roles: Roles) -> Dataset:
@@ -136,12 +176,13 @@ def _design_and_assess(
     splits: list[Split],
     rng: np.random.Generator,
     control: Control,
+    verbose: bool,
 ) -> tuple[Model, Assessment | None]:
     """The model comes first, so that Ctrl-C during the longer assessment leaves it whole."""
     share, n_jobs = 1 / (1.25 + 0.8 * len(splits)), estimator.get_params().get("n_jobs", 1)
     with control.stage(0, share, "model"), control.within(share):
         model = estimator.design(data, control)
-    if "leaderboard" in model.record:
+    if verbose and "leaderboard" in model.record:
         say_leaderboard(model.record["leaderboard"], data.target)
     say_notes(model.notes[len(data.notes) :])
     say_input_tests(model.record.get("input_tests", []))
@@ -155,46 +196,3 @@ def _design_and_assess(
 
 def _spare_folder(folder: Path) -> Path:
     return Path(tempfile.mkdtemp(prefix="interrupted-", dir=folder))
-
-
-def _as_argument(path: Path) -> str:
-    return f'"{path}"' if " " in str(path) else str(path)
-
-
-def _summary(data: Dataset, model: Model, assessment: Assessment | None, guesses: list[Note]) -> dict[str, Any]:
-    return {
-        "netwright": __version__,
-        "task": data.target.task,
-        "target": list(data.target.names),
-        "rows": len(data.without_test_rows()),
-        "weights": model.n_weights,
-        "test": assessment and assessment.test,
-        "test_uncertainty": assessment and assessment.uncertainty,
-        "test_method": assessment and assessment.method,
-        "test_rows": len(assessment.tested) if assessment else 0,
-        "baselines": assessment and assessment.baseline_scores,
-        "findings": [asdict(note) for note in assessment.findings] if assessment else [],
-        **_how_it_was_made(model),
-        "input_tests": model.record.get("input_tests"),
-        "options": model.estimator["options"],
-        "notes": [asdict(note) for note in (*guesses, *model.notes)],
-    }
-
-
-def _how_it_was_made(model: Model) -> dict[str, Any]:
-    if "leaderboard" in model.record:
-        return {"leaderboard": with_timings(model.record["leaderboard"])}
-    layers = [[layer.weights.tolist(), layer.bias.tolist()] for layer in layers_of(model)]
-    training = {name: value for name, value in model.record.items() if name not in ("network", "input_tests")}
-    return {"training": training, "layers": layers if model.n_weights <= _MOST_WEIGHTS_SHOWN else None}
-
-
-def _predictions(cells: Table, model: Model, assessment: Assessment | None) -> Iterable[bytes]:
-    """The tested rows as the file spelled them, with all that is needed to compute each score again."""
-    lines = assessment.tested.table.row_numbers if assessment else np.empty(0, np.int64)
-    results: dict[str, np.ndarray] = {"test_fold": assessment.folds if assessment else lines}
-    if assessment:
-        results |= assessment.prediction.columns()
-        for baseline, prediction in assessment.baselines.items():
-            results |= {f"{baseline}_{name}": values for name, values in prediction.columns().items()}
-    return csv_pieces(echoed(cells.take(np.searchsorted(cells.row_numbers, lines)), model), results)

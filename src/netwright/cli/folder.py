@@ -1,15 +1,16 @@
 """The result folder: claimed before a fit starts, and written only once it has succeeded."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from netwright.atomic import is_draft
+from netwright.atomic import is_draft, write_files
 from netwright.errors import InputError, listed
 from netwright.model.file import MODEL_NAME
+from netwright.report.names import FIGURES_NAME, REPORT_NAME, is_figure_name, is_our_figure
 
 SUMMARY_NAME, PREDICTIONS_NAME = "summary.json", "predictions.csv"
 _RESULT_NAMES = (MODEL_NAME, PREDICTIONS_NAME, SUMMARY_NAME)
@@ -17,7 +18,7 @@ _LOCK_NAME = ".netwright.lock"
 
 
 @contextmanager
-def claimed(folder: Path, overwrite: bool, tables: list[Path]) -> Iterator[None]:
+def claimed(folder: Path, overwrite: bool, tables: list[Path], with_report: bool) -> Iterator[None]:
     """Hold the folder against other fits. The system frees the lock if this one is killed."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder. Give --out another name.")
@@ -31,7 +32,7 @@ def claimed(folder: Path, overwrite: bool, tables: list[Path]) -> Iterator[None]
             f"Another fit is writing to {folder}. Wait for it to end, or give --out another folder."
         ) from None
     try:
-        _refuse_to_destroy(folder, overwrite, tables)
+        _refuse_to_destroy(folder, overwrite, tables, with_report)
         yield
     finally:
         with suppress(OSError):  # Windows removes it on release instead
@@ -42,18 +43,40 @@ def claimed(folder: Path, overwrite: bool, tables: list[Path]) -> Iterator[None]
                 path.rmdir()
 
 
-def _refuse_to_destroy(folder: Path, overwrite: bool, tables: list[Path]) -> None:
+def _refuse_to_destroy(folder: Path, overwrite: bool, tables: list[Path], with_report: bool) -> None:
     present = {path.name for path in folder.iterdir() if path.name != _LOCK_NAME and not is_draft(path)}
     ours = _earlier_result(folder)
     if present and not overwrite:
         holds, effect = ("an earlier result", "replace it") if ours else ("other files", "write beside them")
         raise InputError(f"{folder} already holds {holds}. Give --out a new folder, or add --overwrite to {effect}.")
     in_the_way = [name for name in _RESULT_NAMES if (folder / name).exists()]
+    if with_report:
+        in_the_way += [name for name in _report_files(folder) if not is_our_figure(folder / name)]
+        in_the_way += [FIGURES_NAME] * (folder / FIGURES_NAME).is_file()
     if foreign := [name for name in in_the_way if name not in ours or any(map((folder / name).samefile, tables))]:
         raise InputError(
             f"{folder} holds {listed(foreign)}, which this fit reads or no earlier fit wrote. "
             "Move that away, or give --out another folder."
         )
+
+
+def write_result(folder: Path, files: dict[str, Iterable[bytes]]) -> None:
+    """All at once. Then what is left of an earlier report goes, since it describes another model."""
+    stale = [name for name in _report_files(folder) if name in _earlier_result(folder) and name not in files]
+    for parent in {(folder / name).parent for name in files}:
+        parent.mkdir(exist_ok=True)
+    try:
+        write_files({folder / name: pieces for name, pieces in files.items()})
+        for name in stale:
+            (folder / name).unlink()
+    finally:
+        with suppress(OSError):  # only if it is empty
+            (folder / FIGURES_NAME).rmdir()
+
+
+def _report_files(folder: Path) -> list[str]:
+    figures = [f"{FIGURES_NAME}/{path.name}" for path in (folder / FIGURES_NAME).glob("*") if is_figure_name(path.name)]
+    return [REPORT_NAME] * (folder / REPORT_NAME).exists() + figures
 
 
 def _earlier_result(folder: Path) -> list[str]:

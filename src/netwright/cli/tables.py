@@ -31,7 +31,9 @@ def table_to_learn(path: Path, reading: Reading, roles: Roles) -> tuple[Table, T
         raise
 
 
-def table_for_model(path: Path, reading: Reading, schema: Schema, target: Target) -> tuple[Contents, Table]:
+def table_for_model(
+    path: Path, reading: Reading, schema: Schema, target: Target, quiet: bool = False
+) -> tuple[Contents, Table]:
     """What the file holds; and its sound rows under the model's names, with gaps for the codes of then and now."""
     contents = read_file(path, replace(reading, expected=(*schema.names, *target.names), turned=schema.turned))
     notes = list(contents.notes)
@@ -40,7 +42,7 @@ def table_for_model(path: Path, reading: Reading, schema: Schema, target: Target
         table, matched = schema.with_own_names(with_gaps(contents.sound, codes))
         notes += matched
     finally:
-        say_notes(notes)
+        say_notes(() if quiet else notes)
     return contents, with_gaps(table, schema.missing)
 
 

@@ -89,7 +89,8 @@ def design_model(data: Dataset, brief: Brief, rng: np.random.Generator, control:
         notes.append(Note("The intervals are rough", f"they rest on {counted(count, 'validation row')}", True))
     if stop:
         notes.append(Note("Kept the best networks so far", stop.value, control.interrupted))
-    record = {"leaderboard": [asdict(entry) | {"knots": list(entry.knots)} for entry in outcome.leaderboard]}
+    board = [asdict(entry) | {"knots": list(entry.knots)} for entry in outcome.leaderboard]
+    record = {"leaderboard": board, "training_curves": outcome.leader and outcome.leader.curves()}
     return Model(bench.schema, data.target, Program.of(outputs), intervals, tuple(notes), ready.record | record)
 
 

@@ -1,5 +1,6 @@
 """A kind of network that a search may try, and the task of training one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -61,6 +62,7 @@ class History:
     checkpoints: list[Checkpoint] = field(default_factory=list)
     training_loss: float = np.inf
     cut_short: bool = False
+    curves: tuple[Sequence[float], Sequence[float]] = ((), ())  # each epoch's training and validation loss
 
     def at(self, checkpoint: int) -> Checkpoint:
         return self.checkpoints[min(checkpoint, len(self.checkpoints) - 1)]
@@ -116,5 +118,6 @@ def _train_once(
     )
     if len(run.training_curve) not in candidate.checkpoints:
         keep()
+    history.curves = run.training_curve, run.validation_curve
     history.cut_short = run.stop in (Stop.TIME_LIMIT, Stop.INTERRUPTED)
     return history

@@ -44,7 +44,8 @@ def design_committee(bench: Workbench, most_weights: float, rule: Rule) -> Outco
         parts = "; ".join(f"{entry.share:.0%} {entry.candidate}" for entry in board if entry.share)
         notes.append(Note(f"Blended {counted(len(members), 'network')} ({parts})", "that mix validated best"))
     used = replace(portfolio, shares={trial: say for trial, say in zip(trials, says, strict=True) if say})
-    return Outcome(bench, mean_of([(m.node, m.say) for m in members]), used.held_predictions, board, notes)
+    prediction, leader = mean_of([(member.node, member.say) for member in members]), trials[says.index(max(says))]
+    return Outcome(bench, prediction, used.held_predictions, board, notes, leader=leader)
 
 
 def _members(bench: Workbench, shares: dict[Trial, float], networks: int) -> list[_Member]:

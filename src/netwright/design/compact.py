@@ -115,7 +115,7 @@ def design_compact(
         node = chosen.node(min(finished, key=lambda history: history.training_loss).checkpoints[-1].weights)
     else:
         node = chosen.fold_node(0)
-    return Outcome(chosen.bench, node, chosen.predictions, entries, _notes(chosen, entries, reason))
+    return Outcome(chosen.bench, node, chosen.predictions, entries, _notes(chosen, entries, reason), leader=chosen)
 
 
 def _try_grid(trail: _Trail, bench: Workbench, sizes: tuple[Hidden, ...]) -> None:

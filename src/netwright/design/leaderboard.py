@@ -10,6 +10,7 @@ import numpy as np
 from netwright.arrays import Doubles, Indices
 from netwright.design.workbench import Trial, Workbench
 from netwright.engine.passes import network_outputs
+from netwright.train.soap import Soap
 
 FORMULAS = ("aic", "aicc", "bic", "fpe", "gcv", "expected_test_error")
 CRITERIA = ("cv", *FORMULAS, "misclassification", "fastest")
@@ -40,6 +41,7 @@ class Entry:
     knots: tuple[int, ...]
     share: float = 0.0
     remark: str = ""
+    trainer: str = ""
 
 
 def criteria(loss: float, n: float, parameters: float, regression: bool) -> dict[str, Any]:
@@ -87,6 +89,7 @@ def entry_for(trial: Trial) -> Entry:
         training_error=_shown(loss, regression),
         validation_error=_shown(_loss(bench, trial.predictions, held), regression),
         misclassification=None if wrong is None else float(np.average(wrong, weights=bench.data.weights[held])),
+        trainer="soap" if isinstance(candidate.trainer, Soap) else "bayes",
         knots=candidate.architecture.knots,
         **criteria(loss, float(np.mean(sizes)), effective or candidate.architecture.n_weights, regression),
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from netwright.arrays import Doubles
 from netwright.design.leaderboard import Entry
-from netwright.design.workbench import Workbench
+from netwright.design.workbench import Trial, Workbench
 from netwright.model.program import Node
 from netwright.notes import Note
 
@@ -19,3 +19,4 @@ class Outcome:
     leaderboard: list[Entry]
     notes: list[Note] = field(default_factory=list)
     exact: bool = False
+    leader: Trial | None = None  # the candidate with most say

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -22,6 +23,7 @@ from netwright.prepare.scaling import mean_and_deviation
 from netwright.prepare.targets import TargetCoding, code_targets
 from netwright.tables.dataset import Dataset
 from netwright.tables.schema import Schema
+from netwright.train.soap import Soap
 
 _GRACE = 0.02  # seconds for the first network of all, if a stop came before it
 
@@ -61,6 +63,25 @@ class Trial:
 
     def fold_node(self, fold: int) -> Node:
         return self.candidate.on_fold(fold).node(self.folds[fold].at(self.checkpoint).weights).then(*self.correction)
+
+    def curves(self) -> dict[str, Any]:
+        """Each epoch's losses as means over the folds, where one that ended early stays at its last."""
+        longest = max(len(history.curves[0]) for history in self.folds)
+        each = [
+            np.pad(own.curves, ((0, 0), (0, longest - len(own.curves[0]))), "edge")
+            for own in self.folds
+            if own.curves[0]
+        ]
+        training, validation = np.mean(each, axis=0).tolist() if each else ([], [])
+        epoch = min(self.candidate.checkpoints[self.checkpoint], longest)
+        step = "Twelfths of the planned steps" if isinstance(self.candidate.trainer, Soap) else "Epoch"
+        return {
+            "candidate": self.candidate.name,
+            "step": step,
+            "training": training,
+            "validation": validation,
+            "best_epoch": epoch,
+        }
 
     def corrected(self, predictions: Doubles) -> Doubles:
         for step in self.correction:

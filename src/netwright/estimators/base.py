@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.utils import estimator_html_repr
 
 from netwright.arrays import Doubles, Flags
 from netwright.control import Control
@@ -33,6 +34,7 @@ from netwright.tables.roles import for_target, places_among
 
 if TYPE_CHECKING:
     from netwright.export.source_text import Export
+    from netwright.report.result import Report
 
 GROUPS = {kind.__name__.lower(): kind for kind in (Augmentation, Preparation, Pretraining, Stopping)}
 
@@ -41,6 +43,7 @@ class Estimator(BaseEstimator, ABC):
     preparation: Preparation | None
     verbose: bool
     model_: Model
+    _training: Dataset | None = None  # for the report; never saved or pickled
 
     @abstractmethod
     def _design(self, data: Dataset, recipe: Recipe, control: Control) -> Model: ...
@@ -59,7 +62,7 @@ class Estimator(BaseEstimator, ABC):
         """
         with self.running() as control:
             data = self.settled(self.dataset(X, y, sample_weight, groups, times, subsets))
-            return self._adopt(self.design(data, control), True)
+            return self._adopt(self.design(data, control), True, data)
 
     @contextmanager
     def running(self, verbose: bool = False, started: float | None = None) -> Iterator[Control]:
@@ -132,7 +135,40 @@ class Estimator(BaseEstimator, ABC):
         request = Request(Path(path), to, prefix, fixed, rows or None)
         return export_model(self._fitted(), request, None if overwrite else (request.path,))
 
-    def _adopt(self, model: Model, warn: bool = False) -> Self:
+    def report(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        X_test: Any = None,
+        y_test: Any = None,
+        *,
+        train: tuple[Any, Any] | None = None,
+        units: Mapping[str, str] | None = None,
+    ) -> "Report":
+        """Write the report as one web page, with its figures beside it; and return its tables and plots.
+
+        Without test rows, the whole fit is cross-validated. A loaded model holds no rows: for the baselines and the
+        learning curve, give it `train=(X, y)`. `units` are by column, such as {"strength": "MPa"}.
+        """
+        from netwright.estimators.explaining import report_on, rows_for
+
+        self._fitted()
+        test = None if X_test is None and y_test is None else rows_for(self, X_test, y_test)
+        training = self._training if train is None else self.settled(rows_for(self, *train))
+        return report_on(self, path, test, training, units or {})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_training"}
+
+    def _repr_html_(self) -> str:
+        from netwright.report.summary import model_summary
+
+        return model_summary(self.model_) if hasattr(self, "model_") else estimator_html_repr(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    def _adopt(self, model: Model, warn: bool = False, training: Dataset | None = None) -> Self:
+        self._training = training
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
         self.model_, self.notes_ = model, list(model.notes)

@@ -63,7 +63,8 @@ class Network(Estimator):
                 del self._memory
             if one_of("warm_start", self.warm_start, (False, True)) and hasattr(self, "model_"):
                 return self._resume(data.without_test_rows(), self._choices(), control, None)
-            return self._adopt(self.design(self.settled(data), control), True)
+            data = self.settled(data)
+            return self._adopt(self.design(data, control), True, data)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over some more rows of a stream, by "adam" or "sgd" at a constant rate, with no validation.
@@ -112,7 +113,7 @@ class Network(Estimator):
     def set_weights(self, layers: Any) -> Self:
         """Put other weights, given as in `layers_`, into the fitted model. Its preparation stays."""
         shapes = [weights.shape for weights, _ in self.layers_]
-        return self._adopt(with_layers(self.model_, checked_layers(layers, shapes)))
+        return self._adopt(with_layers(self.model_, checked_layers(layers, shapes)), training=self._training)
 
 
 def _fixed(options: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The formats by name, their limits, and writing an export without harm to other files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from netwright.atomic import write_files
@@ -9,7 +9,8 @@ from netwright.export import scripts
 from netwright.export.c.interface import c_files
 from netwright.export.equation.document import equation_files
 from netwright.export.plan import Plan
-from netwright.export.source_text import MARK, Export
+from netwright.export.seal import is_untouched, sealed
+from netwright.export.source_text import Export
 from netwright.export.workbook.book import workbook_files
 from netwright.model.model import Model
 from netwright.tables.dataset import Dataset
@@ -25,7 +26,7 @@ SUFFIXES = {
 }
 MOST_WEIGHTS = {"xlsx": 100_000, "equation": 2_000}
 
-_MARK_WITHIN = 4_096  # bytes of a file's start or end
+_MISLEADING = {".csv", ".xls", ".xlsm", ".ods", ".pdf", ".docx", ".mat", ".netwright"}
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,9 @@ class Request:
             cause = f"There is no format {to!r}" if to else f"The name {self.path.name!r} does not tell the format"
             raise InputError(f"{cause}. Choose one of {listed(SUFFIXES)}, with --to or to=.")
         assert to
-        if by_suffix not in (None, to) and self.path.suffix != ".txt":
+        if by_suffix not in (None, to) or self.path.suffix.lower() in _MISLEADING:
             raise InputError(
-                f"{self.path.name} is named as for {by_suffix}, not {to}. End its name with {SUFFIXES[to][0]}."
+                f"{self.path.name} is named as for another format than {to}. End it with {SUFFIXES[to][0]}."
             )
         if to != "c" and (self.fixed or self.prefix is not None):
             raise InputError(f"{'fixed' if self.fixed else 'prefix'} has no effect on {to}. It is for c alone.")
@@ -69,9 +70,17 @@ def export_model(model: Model, request: Request, replaceable: tuple[Path, ...] |
             f"The model has {model.n_weights:,} weights, and a usable {'workbook' if to == 'xlsx' else to} holds "
             f"{MOST_WEIGHTS[to]:,}. Fit a smaller one with --goal compact (goal='compact'), or choose another format."
         )
+    if not request.path.parent.is_dir():
+        raise InputError(f"There is no folder {request.path.parent}. Make it first, or choose another.")
     export = _translated(Plan(model), to, request)
+    export = replace(export, files={path: sealed(content) for path, content in export.files.items()})
     for path in export.files if replaceable is not None else ():
-        if path not in (replaceable or ()) and path.is_file() and not _is_earlier_export(path):
+        if (
+            path not in (replaceable or ())
+            and path.is_file()
+            and path.stat().st_size
+            and not is_untouched(path.read_bytes())
+        ):
             raise InputError(
                 f"{path} exists, and is not an export as Netwright left it. Choose another name, or allow "
                 "replacing it with --overwrite (overwrite=True)."
@@ -91,10 +100,3 @@ def _translated(plan: Plan, to: str, request: Request) -> Export:
         return onnx_files(plan, request.path)
     writers = {"python": scripts.python_files, "javascript": scripts.javascript_files, "matlab": scripts.matlab_files}
     return (writers | {"xlsx": workbook_files, "equation": equation_files})[to](plan, request.path)
-
-
-def _is_earlier_export(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(_MARK_WITHIN)
-        file.seek(max(path.stat().st_size - _MARK_WITHIN, 0))
-        return not start or MARK.encode() in start + file.read()

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from netwright.export.source_text import quoted
 from netwright.model.ground import Ground
+from netwright.model.model import Model
 from netwright.tables.categories import codes_by_meaning
 from netwright.tables.numbers import parse_numbers
-from netwright.tables.schema import Column, Schema
+from netwright.tables.schema import Column
 from netwright.tables.spelling import EVERY_COLUMN, GAP_MARKS, Spelling
 from netwright.tables.table import Kind
 
@@ -28,6 +30,7 @@ class Input:
     has_gaps: bool
     gap_texts: tuple[str, ...]
     gap_numbers: tuple[float, ...]
+    unit: str
 
     @property
     def exact_codes(self) -> dict[str, int]:
@@ -63,15 +66,29 @@ class Input:
     @property
     def description(self) -> str:
         """Of a number, a date or a time: what to give, and the training range."""
+        if self.unit:
+            return f"{self.range} ({quoted(self.unit)[1:-1]})"
         return {"date": "days since 1970-01-01, ", "time": "a fraction of a day, "}.get(self.kind, "") + self.range
 
 
-def inputs_of(schema: Schema, ground: Ground) -> tuple[Input, ...]:
+def inputs_of(model: Model, ground: Ground) -> tuple[Input, ...]:
+    schema, units = model.schema, model.units
+
     def described(column: Column, low: float, high: float, typical: float) -> Input:
         texts = tuple(schema.missing.get(EVERY_COLUMN, []) + schema.missing.get(column.name, []))
         numbers = parse_numbers(pl.Series(texts), Spelling()).values if texts else np.empty(0)
         kind = (Kind.CATEGORY if column.levels else column.kind).value
         gaps = texts, tuple(numbers[np.isfinite(numbers)].tolist())
-        return Input(column.name, kind, column.levels or (), low, high, typical, column.has_gaps, *gaps)
+        return Input(
+            column.name,
+            kind,
+            column.levels or (),
+            low,
+            high,
+            typical,
+            column.has_gaps,
+            *gaps,
+            units.get(column.name, ""),
+        )
 
     return tuple(map(described, schema.columns, ground.low.tolist(), ground.high.tolist(), ground.typical.tolist()))

@@ -12,7 +12,8 @@ from netwright.export.inputs import GAP_CODE, Input
 from netwright.export.operations import Choose, Operation, Pick
 from netwright.export.plan import Plan, Result
 from netwright.export.precision import SINGLE_LIMIT, single_precision
-from netwright.export.source_text import MARK, Export, is_single
+from netwright.export.seal import UNSEALED
+from netwright.export.source_text import SIGNATURE, Export, is_single, quoted
 from netwright.model import steps
 
 _OPSETS, _IR_VERSION = {"": 17, "ai.onnx.ml": 2}, 8
@@ -175,7 +176,7 @@ def onnx_files(plan: Plan, path: Path) -> Export:
     built = _Graph(plan)
     inputs = [
         helper.make_tensor_value_info(
-            name, _TEXT if own.levels else _DOUBLE, ["rows"], "" if own.levels else own.description
+            name, _TEXT if own.levels else _DOUBLE, ["rows"], quoted(own.levels) if own.levels else own.description
         )
         for own, name in zip(plan.inputs, built.inputs, strict=True)
     ]
@@ -185,7 +186,7 @@ def onnx_files(plan: Plan, path: Path) -> Export:
         ir_version=_IR_VERSION,
         producer_name="Netwright",
         producer_version=__version__,
-        doc_string=MARK,
+        doc_string=f"{SIGNATURE} ({UNSEALED})",
     )
     usage = "Give each input by name, as a vector: of doubles with NaN for a gap"
     return Export({path: model.SerializeToString()}, usage + (", or of strings." if "category" in plan.kinds else "."))

@@ -38,7 +38,7 @@ class Plan:
         if not model.schema.columns:
             raise InputError("The model reads no input, so there is nothing to export. Fit one with more weights.")
         self.model, self.ground = model, Ground.of(model)
-        self.inputs: tuple[Input, ...] = inputs_of(model.schema, self.ground)
+        self.inputs: tuple[Input, ...] = inputs_of(model, self.ground)
         simplifier = Simplifier(len(self.inputs))
         self.raw, self.outputs = simplifier.raw, simplifier.outputs(model.program)
         self.labels: list[Label] = np.array(model.target.classes or ()).tolist()

@@ -1,6 +1,8 @@
 """Python, JavaScript and MATLAB: a small function for each kind of step, and a call for each operation."""
 
+import base64
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,10 +22,14 @@ _MATLAB_WORDS = frozenset(
     "for function global if otherwise parfor persistent return spmd switch try until while".split()
 )
 
+_PACKED_FROM = 1_000  # weights in a layer; a page then loads half as much
+# The size that a date or a time must stay under, which catches 20240131 and MATLAB's datenum; and what to give.
+_CALENDAR = {"date": (500_000, "a date, or its days since 1970-01-01"), "time": (2, "a time, or its fraction of a day")}
+
 
 @dataclass(frozen=True)
 class _Language:
-    """`single` wraps numbers that are written with single precision's fewer digits."""
+    """`single` wraps numbers that are written with single precision's fewer digits, and `packed` their bytes."""
 
     infinity: str
     single: str
@@ -31,11 +37,14 @@ class _Language:
     line_ending: str = ""
     row: str = "[{}]"
     between_rows: str = ",\n    "
+    packed: str = ""
 
     def literal(self, value: np.ndarray | float) -> str:
         if not isinstance(value, np.ndarray):
             return repr(float(value))
         single = value.ndim == 2 and value.size > 16 and is_single(value) and bool((value % 1).any())
+        if single and self.packed and value.size > _PACKED_FROM:
+            return self.packed.format(base64.b64encode(value.astype("<f4").tobytes()).decode(), value.shape[1])
         rows = [
             wrapped(numerals(row, self.infinity), 5, self.line_ending)
             for row in np.atleast_2d(value.astype(np.float32) if single else value)
@@ -53,13 +62,16 @@ def _matlab_text(value: Any) -> str:
 
 
 _PYTHON = _Language("math.inf", "_single({})", repr)
-_JAVASCRIPT = _Language("Infinity", "single({})", quoted)
+_JAVASCRIPT = _Language("Infinity", "single({})", quoted, packed='unpacked("{}", {})')
 _MATLAB = _Language("Inf", "double(single({}))", _matlab_text, " ...", "{}", ";\n     ")
 
 
 def python_files(plan: Plan, path: Path) -> Export:
+    if path.stem in sys.stdlib_module_names:
+        raise InputError(f"{path.name} would hide Python's own module of that name. Choose another.")
     source = _source("python", plan, _PYTHON)
-    return Export({path: source.encode()}, f"Import it, and call predict({_example(plan, repr)}).")
+    loading = f"From {path.stem} import predict" if path.stem.isidentifier() else "Load it with runpy.run_path"
+    return Export({path: source.encode()}, f"{loading}, and call predict({_example(plan, repr)}).")
 
 
 def javascript_source(plan: Plan, ending: str) -> str:
@@ -68,7 +80,9 @@ def javascript_source(plan: Plan, ending: str) -> str:
 
 def javascript_files(plan: Plan, path: Path) -> Export:
     names = "{ predict, inputs }"
-    source = javascript_source(plan, f"module.exports = {names};\n" if path.suffix == ".cjs" else f"export {names};\n")
+    source = javascript_source(
+        plan, f"module.exports = {names};\n" if path.suffix.lower() == ".cjs" else f"export {names};\n"
+    )
     hint = " Node takes a .js file for a module only in a package of that type; .mjs always works."
     return Export(
         {path: source.encode()},
@@ -92,6 +106,8 @@ def matlab_files(plan: Plan, path: Path) -> Export:
         "places": [places[own.name] for own in plan.inputs],
     }
     source = _source("matlab", plan, _MATLAB, name=name, fields=fields, result_fields=results, **used)
+    if re.search(rf"(?<![\w.]){name}\(", re.sub(r"(?m)^%.*|\A.*|'.*?'", "", source)):
+        raise InputError(f"{path.name} would hide a function that it needs itself. Choose another name.")
     return Export({path: source.encode()}, f"Call {name}(X), with a table, a struct, a cell array or a matrix.")
 
 
@@ -113,7 +129,7 @@ def _source(template: str, plan: Plan, language: _Language, **more: Any) -> str:
         }
         for operation in plan.operations
     ]
-    words = {"gap_words": GAP_WORDS, "padding": PADDING, "text": language.text}
+    words = {"gap_words": GAP_WORDS, "padding": PADDING, "text": language.text, "calendar": _CALENDAR}
     return rendered(template, plan=plan, kinds=plan.kinds, calls=calls, numbers=numbers, **words, **more)
 
 

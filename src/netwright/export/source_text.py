@@ -13,8 +13,9 @@ import jinja2
 import numpy as np
 
 from netwright import __version__
+from netwright.export.seal import UNSEALED
 
-MARK = "Exported by Netwright"  # by which a later export knows a file that it may replace
+SIGNATURE = f"Exported by Netwright {__version__}"
 
 _LINE = 116
 _SIGNS = {"<": "lt", ">": "gt", "+": "plus", "-": "minus"}
@@ -44,7 +45,7 @@ def _templates() -> jinja2.Environment:
 
 
 def rendered(template: str, **values: Any) -> str:
-    signature = f"{MARK} {__version__}"
+    signature = f"{SIGNATURE} ({UNSEALED})"
     return _templates().get_template(f"{template}.jinja").render(values, signature=signature, quoted=quoted)
 
 

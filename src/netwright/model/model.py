@@ -104,6 +104,11 @@ class Model:
         """Of every network: those that predict, and the one that sizes the intervals."""
         return self.program.only("prediction", "spread").n_weights
 
+    @property
+    def units(self) -> dict[str, str]:
+        """What the user has said that columns are measured in."""
+        return dict(self.record.get("units", {}))
+
     @cached_property
     def answers(self) -> Program:
         """The program without its intervals and its flag."""

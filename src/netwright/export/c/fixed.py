@@ -35,7 +35,7 @@ def fixed_core(program: Quantised, prefix: str) -> Core:
     widest = max((len(own.items) for own in taps if isinstance(own, machine.Table)), default=0)
     parts = {"tables": tables.source, "lines": lines, "widest": widest, "machine": machine}
     source = rendered("c_fixed", p=prefix, program=program, used={kind[6:] for kind in used}, **parts)
-    code = fixed_code(len(lines), used, len(program.inputs) + len(program.results))
+    code = fixed_code(len(lines), used)
     footprint = Footprint(tables.size, code, routines_for(used), 4 * program.slots + 4 * widest)
 
     def vectors(raw: Doubles) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

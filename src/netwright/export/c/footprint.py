@@ -31,5 +31,11 @@ def floating_code(statements: int, used: Collection[str]) -> int:
     return 37 * statements + 26 * len(used)
 
 
-def fixed_code(statements: int, used: Collection[str], fields: int) -> int:
-    return 350 + 27 * statements + 34 * len(used) + 12 * fields
+def fixed_code(statements: int, used: Collection[str]) -> int:
+    return 380 + 27 * statements + 34 * len(used)
+
+
+def field_code(inputs: int, results: int, fixed: bool) -> int:
+    """For copying the structs' fields. The far ones are beyond an instruction's reach, and cost more."""
+    near, far = (6, 11) if fixed else (6, 18)
+    return near * (min(inputs, 16) + results) + far * max(inputs - 16, 0)

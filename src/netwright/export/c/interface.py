@@ -1,6 +1,7 @@
 """The C export's two files: named inputs and results around either kind of arithmetic, and a self-test."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from netwright.errors import InputError
 from netwright.export.c.core import Core
 from netwright.export.c.fixed import fixed_core, loss_of_accuracy
 from netwright.export.c.floating import floating_core
+from netwright.export.c.footprint import field_code
 from netwright.export.c.machine import GAP
 from netwright.export.c.quantising import quantised
 from netwright.export.inputs import GAP_CODE
@@ -29,32 +31,50 @@ _RESERVED = frozenset(
     virtual void volatile wchar_t while xor xor_eq""".split()  # noqa: SIM905
 )
 _OWN_MACROS = ("h", "gap", "unknown", "no_category", "n_inputs", "n_results", "n_classes", "counts", "main")
-_VECTORS = 6
+_STANDARD_HEADERS = (
+    "assert",
+    "errno",
+    "float",
+    "limits",
+    "math",
+    "signal",
+    "stdint",
+    "stdio",
+    "stdlib",
+    "string",
+    "time",
+)
+_VECTORS, _VECTOR_CELLS = 6, 200
 _LONGEST_LITERAL = 4_000
 _CALL_STACK = 120  # bytes, for saved registers and the arithmetic routines
 
 
 def c_files(plan: Plan, path: Path, prefix: str | None, fixed: bool, test: Dataset | None) -> Export:
-    source, header = (path.with_suffix(".c"), path) if path.suffix == ".h" else (path, path.with_suffix(".h"))
+    source, header = (path.with_suffix(".c"), path) if path.suffix.lower() == ".h" else (path, path.with_suffix(".h"))
     if re.search(r"""["'\\]|\?\?""", header.name) or not header.name.isprintable():
         raise InputError(f"C cannot include a file named {header.name!r}. Use a name without quotes or backslashes.")
+    if path.stem.lower() in _STANDARD_HEADERS:
+        raise InputError(f"{header.name} would hide the C library's own header. Choose another name.")
     if prefix is None:
         prefix = identifiers([path.stem], "model")[0]
     elif not re.fullmatch(r"[A-Za-z]\w{0,30}", prefix, re.ASCII):
         raise InputError(f"The prefix {prefix!r} is no name in C. Use a letter, then up to 30 letters, digits or _.")
     program = quantised(plan) if fixed else None
     core = fixed_core(program, prefix) if program else floating_core(plan, prefix)
-    size = core.footprint
+    size = replace(core.footprint, code=core.footprint.code + field_code(len(plan.inputs), len(plan.results), fixed))
+    vectors = _vectors(plan, core, prefix)
+    self_test = (4 if fixed else 8) * sum(own.count(",") + 1 for own in vectors) + 150
     stack = size.stack + _CALL_STACK + (len(plan.inputs) + len(plan.results)) * (4 if fixed else 8)
     lines = [
         f"Flash: about {round(size.flash, -2):,} bytes on a Cortex-M0 at -Os ({size.constants:,} of constants, "
-        f"{round(size.code, -1):,} of code, {round(size.routines, -1):,} of the compiler's arithmetic routines).",
+        f"{round(size.code, -1):,} of code, {round(size.routines, -1):,} of the compiler's arithmetic routines). "
+        f"The self-test adds {round(self_test, -2):,}.",
         f"RAM: about {round(stack, -1):,} bytes of stack, and no other.",
         f"Multiply-adds: {plan.multiply_adds:,} a row.",
         *(loss_of_accuracy(program, test) if program else []),
     ]
     values = {"plan": plan, "core": core, "p": prefix, "P": prefix.upper(), "header": header.name, "facts": lines[:3]}
-    values |= _names(plan) | {"vectors": _vectors(plan, core, prefix), "literal": _literal, "gap_code": GAP_CODE}
+    values |= _names(plan) | {"vectors": vectors, "literal": _literal, "gap_code": GAP_CODE}
     files = {source: rendered("c_source", **values).encode(), header: rendered("c_header", **values).encode()}
     return Export(files, "\n".join([*lines, f"Call {prefix}_predict; {header.name} says how."]))
 
@@ -86,7 +106,7 @@ def _vectors(plan: Plan, core: Core, prefix: str) -> list[str]:
         steady &= (plan.results_in(plan.values(moved))[:, exact] == results).all(axis=1)
     order = np.argsort(~steady, kind="stable")
     odd = order[np.isnan(raw[order]).any(axis=1)]
-    rows = raw[np.r_[order[: _VECTORS - 1], odd[:1]]]
+    rows = raw[np.r_[order[: np.clip(_VECTOR_CELLS // raw.shape[1], 1, _VECTORS - 1)], odd[:1]]]
 
     def spelled(values: np.ndarray) -> str:
         gap = f"{prefix.upper()}_GAP"

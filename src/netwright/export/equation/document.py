@@ -23,7 +23,9 @@ _PIECE = re.compile(r"""(?:\[(?:\\.|[^\]\\])*\]|"(?:\\.|[^"\\])*"|.)+?(?:(?<=,) 
 
 
 def equation_files(plan: Plan, path: Path) -> Export:
-    text, latex = (path.with_suffix(".txt"), path) if path.suffix == ".tex" else (path, path.with_suffix(".tex"))
+    text, latex = (
+        (path.with_suffix(".txt"), path) if path.suffix.lower() == ".tex" else (path, path.with_suffix(".tex"))
+    )
     formulas = worked_formulas(plan)
     contents = _contents(plan, formulas, Latex(plan, formulas))
     names = "".join(

@@ -37,6 +37,6 @@ def _significant(values: Doubles, digits: int) -> Doubles:
 def _shorter(step: Action, name: str, digits: int) -> Any:
     values = getattr(step, name)
     if not isinstance(step, Scale):  # what is left of a zero after rounding errors goes too
-        return _significant(np.where(np.abs(values) < 1e-14 * np.abs(values).max(), 0, values), digits)
+        return _significant(np.where(np.abs(values) < 1e-11 * np.abs(values).max(), 0, values), digits)
     divides = (name == "gain") & (step.centre != 0) & (step.offset == 0) & (np.abs(values) > 1e-300)
     return np.where(divides, 1 / _significant(1 / np.where(divides, values, 1), digits), _significant(values, digits))

@@ -11,14 +11,15 @@ import xlsxwriter
 from rich.cells import cell_len
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from netwright import __version__
 from netwright.errors import InputError
 from netwright.export.inputs import Input
 from netwright.export.plan import Plan, Result
-from netwright.export.source_text import MARK, Export
+from netwright.export.seal import UNSEALED
+from netwright.export.source_text import SIGNATURE, Export
 from netwright.export.terms import Formulas, formulas_for
 from netwright.export.workbook.tables import COLUMNS, Constants, write_plain
 from netwright.export.workbook.working import EPOCH, ROW, Column, Working, cell, sheet_name
+from netwright.model.model import Model
 
 _RANGES, _HEADINGS, _FIRST = 3, 4, 5  # rows, from 0
 _FORMULAS, _MOST_ROWS, _FEWEST_ROWS = 60_000, 1_000, 20
@@ -43,23 +44,28 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def workbook_files(plan: Plan, path: Path) -> Export:
-    if len(plan.model.schema.names) + len(plan.results) >= COLUMNS:
+    if len(table_columns(plan.model)) + len(plan.results) >= COLUMNS:
         raise InputError(
             f"A sheet has {COLUMNS:,} columns, too few for this table's. Fit with fewer, or export to another format."
         )
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        book.set_properties({"comments": f"{MARK} {__version__}"})
+        book.set_properties({"comments": SIGNATURE})
         rows = _Book(book, plan).rows
-    with zipfile.ZipFile(buffer, "a") as archive:  # a spreadsheet drops this on saving, and so marks the user's work
-        archive.comment = MARK.encode()
+    with zipfile.ZipFile(buffer, "a") as archive:  # the one place that is not compressed
+        archive.comment = UNSEALED.encode()
     summary = f"Type or paste inputs on the sheet Predict. It has formulas for {rows:,} rows; copy the last for more."
     return Export({path: buffer.getvalue()}, summary)
 
 
+def table_columns(model: Model) -> list[str]:
+    """All of the training table's, targets too: rows pasted from it must fall into place, and not over the results."""
+    return list(dict.fromkeys([*model.schema.whole, *model.schema.names, *model.target.names]))
+
+
 class _Book:
     def __init__(self, book: Any, plan: Plan) -> None:
-        self.book, self.plan, self.names = book, plan, plan.model.schema.names
+        self.book, self.plan, self.names = book, plan, table_columns(plan.model)
         self.styles = {name: book.add_format(style) for name, style in _STYLES.items()}
         self.sheet = book.add_worksheet("Predict")
         weights, self.lists = (
@@ -125,7 +131,7 @@ class _Book:
             sheet.data_validation(*area, rule | {"error_type": "warning", "error_message": message})
             return
         shift = EPOCH if own.kind == "date" else 0
-        sheet.write_string(_RANGES, place, own.range, styles["range"])
+        sheet.write_string(_RANGES, place, f"{own.range} {own.unit}".strip(), styles["range"])
         sheet.write_number(_FIRST, place, own.example + shift, styles[style])
         beyond = f"AND(ISNUMBER({x}),OR({x}<{own.low + shift:.16G},{x}>{own.high + shift:.16G}))"
         for condition, look in ((beyond, "unusual"), (f"ISTEXT({x})", "wrong")):

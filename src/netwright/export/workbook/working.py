@@ -63,6 +63,10 @@ def cell(place: int, last: int | None = None) -> str:
     return f"{sheet_name(place)}!" + ":".join(f"${xl_col_to_name(end % COLUMNS)}{ROW}" for end in ends)
 
 
+def _unpadded(x: str) -> str:
+    return f'TRIM(CLEAN(SUBSTITUTE({x},"\u00a0"," ")))'
+
+
 def _number(value: float) -> str:
     text = f"{value:.16G}"
     return f"({text})" if value < 0 else text
@@ -104,31 +108,34 @@ class Working:
         return self._next - 1
 
     def _quantity(self, own: Input, x: str, gap_words: str) -> str:
-        is_gap = f'(TRIM({x})="")+SUMPRODUCT(--({gap_words}=LOWER(TRIM({x}))))'
-        value = f"{x}-{EPOCH}" if own.kind == "date" else x
+        text = _unpadded(x)
+        is_gap, value = f'({text}="")+SUMPRODUCT(--({gap_words}=LOWER({text})))', x
+        if own.kind == "number":  # stored as text; but nothing that might be taken for a date
+            is_plain = "*".join(f'ISERROR(FIND("{mark}",{text},2))' for mark in "-/: ")
+            value = f'IF(ISNUMBER({x}),{x},IF({is_plain},IFERROR(_xlfn.NUMBERVALUE({text},".","|"),NA()),NA()))'
+        else:
+            value = f"IF(ISNUMBER({x}),{x}{f'-{EPOCH}' * (own.kind == 'date')},NA())"
         if own.gap_texts:
             codes = [[code] for code in (*own.gap_texts, *own.gap_numbers)]
             listed = self._lists.cells(self._lists.add(f"Codes for a gap in {own.name}", [], codes), 0, len(codes))
-            value, is_gap = (
-                f'IF(SUMPRODUCT(--({listed}={x})),"",{value})',
-                f"{is_gap}+SUMPRODUCT(--({listed}=TRIM({x})))",
-            )
-        return f'IF(ISNUMBER({x}),{value},IF({is_gap},"",NA()))'
+            is_gap += f"+SUMPRODUCT(({listed}={x})+({listed}={text}))"
+        return f'IF(ISNA({x}),"",IF({is_gap},"",{value}))'
 
     def _category(self, own: Input, x: str, term: Term) -> str:
         """Compared cell by cell, since MATCH would take * and ? for wildcards."""
         loose = own.loose_codes
         loose |= {word: loose[number] for word, number in (("false", 0.0), ("true", 1.0)) if number in loose}
+        loose |= {f"{word}.": code for word, code in loose.items() if isinstance(word, str)}
         lists = []
         for title, codes in (("Spellings", own.exact_codes), ("Looser spellings", loose)):
             rows = [[text, code + _SHIFT] for text, code in codes.items() if text != ""]
             first = self._lists.add(f"{title} of {own.name}", [], rows)
             lists += [self._lists.cells(first, column, len(rows)) for column in (0, 1)]
-        word = f"LOWER(TRIM({x}))"
+        word = f"LOWER({_unpadded(x)})"
         if any(isinstance(meaning, float) for meaning in loose):
-            word = f'IF(ISTEXT({x}),IFERROR(_xlfn.NUMBERVALUE({x},"."),{word}),{x}+0)'
+            word = f'IF(ISTEXT({x}),IFERROR(_xlfn.NUMBERVALUE({x},".","|"),{word}),{x}+0)'
         exact, near = f'SUMPRODUCT(EXACT({lists[0]},{x}&"")*{lists[1]})', f"SUMPRODUCT(({lists[2]}={word})*{lists[3]})"
-        matching = f'IF(TRIM({x})="",1,IF({exact}>0,{exact},{near}))'
+        matching = f'IF(ISNA({x}),1,IF({_unpadded(x)}="",1,IF({exact}>0,{exact},{near})))'
         found = cell(self._add(f"{own.name} (matched)", matching, np.nan_to_num(term.values + _SHIFT, nan=1)))
         return f'IF({found}=1,"",IF({found}=0,-1,{found}-{_SHIFT}))'
 
