@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
+# Hypothesis would also draw on the constants in our source, and so change its examples with every edit.
+providers._get_local_constants = providers.Constants
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -155,7 +155,7 @@ def test_a_users_own_files_are_never_replaced(cli, small):
 
 
 def test_a_second_fit_into_one_folder_is_refused(small):
-    with claimed(Path("out"), False, [Path("small.csv")]):
+    with claimed(Path("out"), False, [Path("small.csv")], False):
         second = run_cli(*small, "--overwrite")
     assert (second.returncode, "Another fit" in second.stderr) == (2, True)
     assert not Path("out").exists()

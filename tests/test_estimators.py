@@ -32,7 +32,8 @@ EXPECTED_FAILURES = {
     [NetRegressor(), NetClassifier(), AutoRegressor(), AutoClassifier(), Perceptron()],
     expected_failed_checks=lambda _: EXPECTED_FAILURES,
 )
-def test_scikit_learn_checks(estimator, check):
+def test_scikit_learn_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check is skipped
     check(estimator)
 
 

@@ -334,6 +334,10 @@ def test_a_long_file_reads_as_a_short_one(separator, last, read, rng):
     assert read(text).rows() == [*frame.rows(), (value, "12345", "x")]
 
 
+def test_a_title_is_no_header_when_the_second_column_is_mostly_empty(read):
+    assert read("Results\na,b\n0.25,0.25\n0.00,\n1.00,\n").columns == ["a", "b"]
+
+
 WORDS = st.text("abcxyzéß中 ,;\"'|\n=", min_size=1, max_size=6).map(lambda text: f"w{text}w")
 COLUMNS = {
     "number": st.floats(-1e7, 1e7).map(lambda x: round(x, 2) + 0.0),

@@ -131,13 +131,13 @@ def _guess_start(rows: list[Row], width: int, numeric: list[int], expected: Sequ
     words = [len({row.at(place) for place in numeric if is_words(row.at(place))}) for row in rows]
     is_data = [bool(numeric) and not count and _is_wide(row, width) for row, count in zip(rows, words, strict=True)]
     end = next((at for at in range(len(rows)) if all(is_data[at : at + 3])), len(rows) - 1)
-    scores: dict[tuple[str, ...], tuple[int, bool, int, bool, bool, int]] = {}
+    scores: dict[tuple[str, ...], tuple[int, bool, int, bool, bool, bool, int]] = {}
     for at, row in enumerate(rows[: end + 1]):
         known = len(names.intersection(map(loosely, row.cells))) if names and row.filled >= min(width, 2) else 0
         if at == first or words[at] > len(numeric) / 2 or (known and (at < first or _is_wide(row, width))):
             units = at > first and 2 * sum(map(_is_unit, row.cells)) > row.filled
             touches_data = rows[end].line - row.line == end - at
-            score = known, words[at] > 0 and not units, words[at], _is_wide(row, width), touches_data, -at
+            score = known, words[at] > 0 and not units, words[at], _is_wide(row, width), touches_data, row.filled > 1, -at
             scores.setdefault(tuple(row.cells), score)  # a header that comes again counts where it came first
     if scores and max(scores.values())[:2] > (0, False):
         return -max(scores.values())[-1], True

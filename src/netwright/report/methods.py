@@ -58,7 +58,8 @@ def methods_paragraph(study: Study) -> str:
                 results.append(f"RMSE {figure(found['rmse'])} ± {figure(error['rmse'], 2)}{unit}{r2}{of}")
             else:
                 results.append(
-                    f"accuracy {share(found['accuracy'])} ± {error['accuracy']:.1%} and log loss {figure(found['log_loss'])}"
+                    f"accuracy {share(found['accuracy'])} ± {error['accuracy']:.1%} "
+                    f"and log loss {figure(found['log_loss'])}"
                 )
         sentences.append(f"{how}: {'; '.join(results)} (± one bootstrap standard error).")
     return " ".join(filter(None, sentences))
@@ -98,10 +99,12 @@ def _search(study: Study) -> str:
     weights = counted(study.model.program.only("prediction").n_weights, "weight")
     members = "; ".join(f"{entry['share']:.0%} {_shape(entry)}" for entry in chosen)
     result = (
-        f"a weighted average of {count} networks ({members})" if count > 1 else f"one network ({_shape(chosen[0])})"
+        f"a weighted average of {count} feed-forward networks ({members})"
+        if count > 1
+        else f"one feed-forward network ({_shape(chosen[0])})"
     )
     return (
-        f"The size, among {counted(len(board), 'feed-forward candidate')}, and the length of training were chosen {by}. "
+        f"The size, among {counted(len(board), 'candidate')}, and the length of training were chosen {by}. "
         f"The model is {result} with {weights}{f', trained by {series(trainers)}' if trainers else ''}."
     )
 
@@ -116,4 +119,5 @@ def _one_network(study: Study) -> str:
     kept = f", and the weights of epoch {record['best_epoch']}, which validated best, were kept" * bool(
         record["validation_loss_curve"]
     )
-    return f"{sentence} was trained by {_TRAINERS.get(record['trainer'], record['trainer'])} for {counted(record['n_epochs'], 'epoch')}{kept}."
+    trainer = _TRAINERS.get(record["trainer"], record["trainer"])
+    return f"{sentence} was trained by {trainer} for {counted(record['n_epochs'], 'epoch')}{kept}."

@@ -80,7 +80,7 @@ def _of_numbers(name: str, unit: str, rows: int, found: Scores, error: Scores) -
     low, high = max(found["rmse"] - _Z * error["rmse"], 0), found["rmse"] + _Z * error["rmse"]
     sentences = [
         f"On {counted(rows, 'unseen row')}, predictions of {name} were typically off by {figure(found['rmse'])}{unit}.",
-        f"That is the root mean square error; with 95% confidence it is between {figure(low)} and {figure(high)}{unit}.",
+        f"That is the root mean square error; with 95% confidence it is from {figure(low)} to {figure(high)}{unit}.",
     ]
     if (r2 := found["r2"]) is not None:
         sentences.append(f"The model explains {share(r2) if r2 > 0 else 'none'} of the variation (R² = {r2:.4f}).")
@@ -91,7 +91,7 @@ def _of_classes(name: str, _: str, rows: int, found: Scores, error: Scores) -> l
     right, reach = found["accuracy"], _Z * error["accuracy"]
     low = max(right - (reach if right < 1 else 3 / rows), 0)  # no mistake seen is no proof that there are none
     return [
-        f"On {counted(rows, 'unseen row')}, the model predicted {name} correctly {share(right)} of the time.",
+        f"On {counted(rows, 'unseen row')}, {name} was predicted correctly {share(right)} of the time.",
         f"With 95% confidence that is between {share(low)} and {share(min(right + reach, 1))}.",
         *([f"It left {share(found['undecided'])} undecided, which count as wrong."] if "undecided" in found else []),
     ]
@@ -121,7 +121,8 @@ def sufficiency(study: Study) -> list[str]:
     if study.training:
         rows, weights = len(study.training), model.program.only("prediction").n_weights
         others = f", and {model.n_weights - weights:,} more size the intervals" * (model.n_weights > weights)
-        counts = f"There are {counted(rows, 'row')} for {counted(weights, 'weight')} in {counted(networks_in(model), 'network')}{others}."
+        networks = counted(networks_in(model), "network")
+        counts = f"There are {counted(rows, 'row')} for {counted(weights, 'weight')} in {networks}{others}."
         if rows >= _ROWS_A_WEIGHT * weights:
             sentences.append(f"{counts} That meets the rule of thumb of ten rows a weight.")
         else:

@@ -9,7 +9,8 @@ from netwright.report.layout import board_listing, templates
 
 def model_summary(model: Model) -> str:
     classes = f" ({counted(len(model.target.classes), 'label')})" if model.target.classes else ""
-    lead = f"Predicts {', '.join(model.target.names)}{classes} from {counted(len(model.schema.columns), 'input')}, with {counted(model.n_weights, 'weight')}."
+    inputs, weights = counted(len(model.schema.columns), "input"), counted(model.n_weights, "weight")
+    lead = f"Predicts {', '.join(model.target.names)}{classes} from {inputs}, with {weights}."
     listings = {}
     if "leaderboard" in model.record:
         listings["Networks tried"] = board_listing(pl.DataFrame(model.record["leaderboard"], infer_schema_length=None))

@@ -111,7 +111,8 @@ class Working:
         text = _unpadded(x)
         is_gap, value = f'({text}="")+SUMPRODUCT(--({gap_words}=LOWER({text})))', x
         if own.kind == "number":  # stored as text; but nothing that might be taken for a date
-            is_plain = "*".join(f'ISERROR(FIND("{mark}",{text},2))' for mark in "-/: ")
+            is_plain = f'ISERROR(FIND("-",SUBSTITUTE(LOWER({text}),"e-",""),2))'
+            is_plain += "".join(f'*ISERROR(FIND("{mark}",{text}))' for mark in "/: ")
             value = f'IF(ISNUMBER({x}),{x},IF({is_plain},IFERROR(_xlfn.NUMBERVALUE({text},".","|"),NA()),NA()))'
         else:
             value = f"IF(ISNUMBER({x}),{x}{f'-{EPOCH}' * (own.kind == 'date')},NA())"

@@ -32,7 +32,8 @@ def importance_plots(study: Study, target: str, suffix: str) -> Iterator[Plot]:
     parts = "fold" if assessment and len(assessment.models) > 1 else "part of the test rows"
     caption = f"How much the error on unseen rows rises when a column is shuffled. Each dot is one {parts}."
     if table["interchangeable"].count():
-        caption += " Columns with the same letter are interchangeable: the model may lean on either, so judge them by the hatched bar, where they are shuffled together."
+        caption += " Columns with the same letter are interchangeable: the model may lean on either, so judge them by"
+        caption += " the hatched bar, where they are shuffled together."
     caption += f" These are the first {_MOST_BARS} of {len(every):,}." * (len(every) > _MOST_BARS)
     measure = "log loss" if study.model.target.classes else f"RMSE of {study.label(target)}"
     title = "Importance" + f" for {target}" * bool(suffix)
@@ -73,7 +74,8 @@ def connection_plots(study: Study) -> Iterator[Plot]:
     output = table["output"][0]
     signed = table.filter(pl.col("output") == output).drop_nulls("olden").sort(pl.col("olden").abs(), descending=True)
     if len(signed := signed.head(_MOST_BARS)):
-        caption = f"The product of the weights from each number to {'the class ' * bool(study.model.target.classes)}{output}. The sign is the direction of its effect."
+        output = "the class " * bool(study.model.target.classes) + output
+        caption = f"The product of the weights from each number to {output}. The sign is the direction of its effect."
         paint = partial(_connections, signed, "olden", "Product of the weights")
         yield Plot("olden", "inputs", "Olden's connection weights", caption, paint, _height(len(signed)))
 

@@ -105,7 +105,8 @@ def _network_plot(study: Study, board: pl.DataFrame | None) -> Plot:
         assert board is not None
         leader = board.sort("share", descending=True).row(0, named=True)
         sizes, matrices, inputs = [int(size) for size in leader["architecture"].split("-")], [], None
-        caption = f"The model averages several networks. This is the {leader['candidate']} one, with {leader['share']:.0%} of the say."
+        caption = "The model averages several networks. "
+        caption += f"This is the kind with most say: {leader['candidate']} ({leader['share']:.0%})."
     return Plot(
         "network", "search", "The network", caption, partial(_network, sizes, matrices, inputs, outputs[-sizes[-1] :])
     )
