@@ -137,7 +137,15 @@ def _guess_start(rows: list[Row], width: int, numeric: list[int], expected: Sequ
         if at == first or words[at] > len(numeric) / 2 or (known and (at < first or _is_wide(row, width))):
             units = at > first and 2 * sum(map(_is_unit, row.cells)) > row.filled
             touches_data = rows[end].line - row.line == end - at
-            score = known, words[at] > 0 and not units, words[at], _is_wide(row, width), touches_data, row.filled > 1, -at
+            score = (
+                known,
+                words[at] > 0 and not units,
+                words[at],
+                _is_wide(row, width),
+                touches_data,
+                row.filled > 1,
+                -at,
+            )
             scores.setdefault(tuple(row.cells), score)  # a header that comes again counts where it came first
     if scores and max(scores.values())[:2] > (0, False):
         return -max(scores.values())[-1], True

@@ -119,7 +119,8 @@ class Study:
 
     @cached_property
     def learning(self) -> pl.DataFrame | None:
-        return learning_curve(self.training, self.model.schema, self.n_jobs, self.control) if self.training else None
+        quiet = Control(deadline=self.control.deadline)  # it runs beside the drawing, which reports the progress
+        return learning_curve(self.training, self.model.schema, self.n_jobs, quiet) if self.training else None
 
     @cached_property
     def curves(self) -> dict[str, Any] | None:
