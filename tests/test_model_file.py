@@ -44,7 +44,7 @@ def test_a_model_comes_back_whole(estimator, target, mixed, tmp_path):
     estimator.fit(x, target(y)).save(tmp_path / "model")
     loaded = load(tmp_path / "model")
     assert type(loaded) is type(estimator)
-    np.testing.assert_equal(*(vars(own) | {"model_": 0, "_training": None} for own in (loaded, estimator)))
+    np.testing.assert_equal(*(vars(own) | {"model_": 0, "_memento": None} for own in (loaded, estimator)))
     assert loaded.predict(x).dtype == estimator.predict(x).dtype
     method = "predict_proba" if hasattr(loaded, "classes_") else "predict"
     np.testing.assert_array_equal(getattr(loaded, method)(x), getattr(estimator, method)(x))

@@ -95,7 +95,7 @@ def test_the_command_prints_rows_that_predict_confirms(cli, rng, tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     cli("fit", tmp_path / "t.csv", "--target", "y", "--hidden", 4, "--out", tmp_path / "m")
     done = cli("optimise", tmp_path / "m", "--minimise", "y", "--bound", "day=2021-02-01:", "--bound", "t=1=1:3")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, "Warning" in done.stderr, "not at hand" in done.stderr) == (0, False, False)
     found = pd.read_csv(io.StringIO(done.stdout))
     assert found["t=1"][0] == pytest.approx(1.5, abs=0.15)
     assert "2021-02-01" <= found.day[0] < "2021-02-10"
@@ -103,3 +103,14 @@ def test_the_command_prints_rows_that_predict_confirms(cli, rng, tmp_path):
     again = pd.read_csv(io.StringIO(cli("predict", tmp_path / "m", tmp_path / "best.csv").stdout))
     np.testing.assert_allclose(again.predicted_y, found.predicted_y)
     assert "LOW:HIGH" in cli("optimise", tmp_path / "m", "--minimise", "y", "--bound", "t=1=3").stderr
+    assert "one aim" in cli("optimise", tmp_path / "m", "--minimise", "y", "--minimise", "y").stderr
+
+
+def test_later_rows_do_not_stand_for_all_and_a_bad_score_is_repeated(cli, rng, tmp_path):
+    pd.DataFrame({"run": range(80), "a": rng.normal(size=80), "y": rng.normal(size=80)}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    cli("fit", tmp_path / "t.csv", "--target", "y", "--time", "run", "--hidden", 2, "--out", tmp_path / "m")
+    said = cli("optimise", tmp_path / "m", "--maximise", "y").stderr
+    assert "not at hand" in said
+    assert "Do not rely" in said

@@ -142,7 +142,7 @@ def test_a_loaded_model_reports_with_the_rows_that_it_is_given(mixed, tmp_path):
     fitted = NetRegressor(hidden=(3,)).fit(x[::2], y[::2])
     fitted.save(tmp_path / "model")
     loaded, test = load(tmp_path / "model"), (x[1::2], y[1::2])
-    assert pickle.loads(pickle.dumps(fitted))._training is None
+    assert pickle.loads(pickle.dumps(fitted))._memento is None
     with pytest.raises(InputError, match="holds no rows"):
         loaded.report()
     assert set(loaded.report(None, *test).tables["scores"]["model"]) == {"netwright", "standard_error", "mean"}
@@ -163,6 +163,9 @@ def test_python_writes_the_page_and_figures_but_over_none_of_the_users(mixed, tm
     report = model.report(tmp_path / "r.html", x, y, units={"wear": "µm"})
     assert {path.stem for path in (tmp_path / "r-figures").iterdir()} == set(report.figures)
     assert "also training rows" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    (tmp_path / "r-figures" / "residuals-kept.png").write_bytes((tmp_path / "r-figures" / "residuals.png").read_bytes())
+    assert "played no part" not in model.report(tmp_path / "r.html", x, y).methods
+    assert (tmp_path / "r-figures" / "residuals-kept.png").exists()
     assert "wear (µm)" in report.methods
 
 
@@ -181,6 +184,19 @@ def test_a_later_fit_leaves_nothing_of_the_earlier_report(cli, mixed, tmp_path, 
     (tmp_path / "m" / "report.html").write_text("mine")
     assert "report.html" in cli(*fit, report=True).stderr
     assert (cli(*fit).returncode, (tmp_path / "m" / "report.html").read_text()) == (0, "mine")
+
+
+def test_a_report_describes_the_fit_as_it_was(rng):
+    x = rng.uniform(-2, 2, (100, 1))
+    model = NetRegressor(hidden=(4,)).fit(x, x[:, 0] ** 2, sample_weight=rng.uniform(1, 2, 100))
+    report = model.set_params(hidden=()).report()
+    assert report.tables["scores"]["r2"][0] > 0.9
+    assert report._study.command == "NetRegressor(hidden=(4,)).fit(X, y, sample_weight=sample_weight)"
+    assert "by their weights" in str(report)
+    assert "confidence" not in str(model.report(None, x[:3] / 2, x[:3, 0]))
+    x[:] = 0
+    with pytest.raises(InputError, match="changed since the fit"):
+        model.report()
 
 
 def _dated(x):

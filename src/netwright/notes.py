@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from netwright.errors import NetwrightWarning
 
+DO_NOT_RELY = "Do not rely on this model"
+
 
 @dataclass(frozen=True)
 class Note:

@@ -10,7 +10,7 @@ from netwright.assess.uncertainty import lead
 from netwright.errors import listed
 from netwright.model.intervals import COVERAGE
 from netwright.model.model import Prediction
-from netwright.notes import Note
+from netwright.notes import DO_NOT_RELY, Note
 from netwright.tables.dataset import Dataset, Target
 
 RIVALS = {"mean": "The mean", "linear": "The linear model", "boosted_trees": "Boosted trees"}
@@ -56,13 +56,13 @@ def _of_one_target(tested: Dataset, prediction: Prediction, baselines: dict[str,
     if leads.pop("mean") < CLEAR:
         guess = "the mean" if tested.target.classes is None else "the share of each class"
         reason = f"on unseen rows, there was nothing learned beyond {guess} that chance could not explain"
-        notes.append(Note(f"Do not rely on this model{of}", reason, True))
+        notes.append(Note(DO_NOT_RELY + of, reason, True))
         leads = {
             name: margin for name, margin in leads.items() if lead(tested, baselines[name], baselines["mean"]) > CLEAR
         }
     elif (found.get("r2") or 0) < 0:
         reason = "it beats the training rows' mean, but its errors are larger than the spread of the test rows"
-        notes.append(Note(f"Do not rely on this model{of}", reason, True))
+        notes.append(Note(DO_NOT_RELY + of, reason, True))
     for name, margin in leads.items():
         if margin < -0.05:
             reason = "the gap is clear, so consider that instead" if margin < -CLEAR else "the gap is within chance"

@@ -167,9 +167,12 @@ def export(
 def optimise(
     model: ModelFolder,
     maximise: Annotated[
-        str | None, typer.Option("--maximise", "--maximize", metavar="NAME", help="A target, or a class's probability.")
+        list[str] | None,
+        typer.Option("--maximise", "--maximize", metavar="NAME", help="A target, or a class's probability."),
     ] = None,
-    minimise: Annotated[str | None, typer.Option("--minimise", "--minimize", metavar="NAME", help="Likewise.")] = None,
+    minimise: Annotated[
+        list[str] | None, typer.Option("--minimise", "--minimize", metavar="NAME", help="Likewise.")
+    ] = None,
     hit: Annotated[list[str] | None, option("NAME=VALUE", "Reach this value instead. Repeat it for several.")] = None,
     limit: Annotated[
         list[str] | None, option("NAME=LOW:HIGH", "Bounds on a prediction. One side may be empty.")
@@ -187,7 +190,10 @@ def optimise(
     from netwright.cli.optimise import run_optimise
 
     spelled = {"hit": hit or [], "limit": limit or [], "fix": fix or [], "bound": bound or []}
-    options = {"maximise": maximise, "minimise": minimise, "answers": answers, "extrapolate": extrapolate}
+    aims = {"maximise": maximise or [], "minimise": minimise or []}
+    if any(names[1:] for names in aims.values()):
+        raise InputError("Give one aim. To hold other targets in place, add --limit.")
+    options = {aim: names[0] for aim, names in aims.items() if names} | {"answers": answers, "extrapolate": extrapolate}
     run_optimise(model, rows, spelled, options, seed)
 
 

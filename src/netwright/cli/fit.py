@@ -21,6 +21,7 @@ from netwright.control import Control
 from netwright.design.splits import Split, users_split
 from netwright.errors import InputError, listed
 from netwright.estimators.base import Estimator
+from netwright.estimators.explaining import settings_of
 from netwright.files.options import Reading
 from netwright.model.file import MODEL_NAME, model_bytes
 from netwright.model.model import Model
@@ -123,7 +124,7 @@ def run_fit(sources: Sources, roles: Roles, output: Output, options: dict[str, A
             try:
                 if output.report and not control.interrupted:
                     with control.stage(share, 1, "report"):
-                        files |= _report(model, data, assessment, guesses, options["n_jobs"], control)
+                        files |= _report(estimator, model, data, assessment, guesses, options["n_jobs"], control)
             finally:  # nothing that befalls the report may cost the model
                 summary["files"] = [*files, SUMMARY_NAME]
                 files[SUMMARY_NAME] = [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]
@@ -145,13 +146,29 @@ def _units(texts: tuple[str, ...], table: Table, notes: list[Note]) -> dict[str,
 
 
 def _report(
-    model: Model, data: Dataset, assessment: Assessment | None, guesses: list[Note], n_jobs: int, control: Control
+    estimator: Estimator,
+    model: Model,
+    data: Dataset,
+    assessment: Assessment | None,
+    guesses: list[Note],
+    n_jobs: int,
+    control: Control,
 ) -> dict[str, Iterable[bytes]]:
     from netwright.report.result import report_files
     from netwright.report.study import Study
 
     command = command_line(*sys.argv[1:])
-    study = Study(model, data.without_test_rows(), assessment, model.units, command, tuple(guesses), n_jobs, control)
+    study = Study(
+        model,
+        data.without_test_rows(),
+        assessment,
+        model.units,
+        command,
+        settings_of(estimator),
+        tuple(guesses),
+        n_jobs,
+        control,
+    )
     page, figures, notes = report_files(study)
     say_notes(notes)
     return {REPORT_NAME: [page]} | {f"{FIGURES_NAME}/{name}": [content] for name, content in figures.items()}

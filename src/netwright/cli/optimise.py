@@ -16,6 +16,8 @@ from netwright.explain.wishes import Wishes
 from netwright.files.options import Reading
 from netwright.files.writing import csv_pieces
 from netwright.model.file import load_model
+from netwright.notes import DO_NOT_RELY, Note
+from netwright.tables.dataset import numeric_targets
 from netwright.tables.table import Table
 
 
@@ -31,22 +33,19 @@ def run_optimise(
         bounds={name: _sides("--bound", own) for name, own in _by_name("--bound", spelled["bound"], inputs).items()},
         **options,
     )
-    raw = None
-    if path := rows_path or _training_rows(model_path):
+    summary = json.loads((model_path / SUMMARY_NAME).read_bytes()) if (model_path / SUMMARY_NAME).is_file() else {}
+    own_rows = model_path / PREDICTIONS_NAME
+    raw = measured = None
+    if path := rows_path or (summary.get("tested_rows_represent_training") and own_rows.is_file() and own_rows):
         table = table_for_model(path, Reading(), model.schema, model.target, quiet=not rows_path)[1]
         raw = supporting_rows(model, table)
-    found, notes = best_inputs(model, wishes, raw, np.random.default_rng(seed))
-    say_notes(notes)
+        if model.target.classes is None and set(model.target.names) <= set(table.names):
+            measured = numeric_targets(table.only(model.target.names))[1]
+    found, notes = best_inputs(model, wishes, raw, measured, np.random.default_rng(seed))
+    doubts = [Note(**own) for own in summary.get("findings", ()) if own["decision"].startswith(DO_NOT_RELY)]
+    say_notes([*doubts, *notes])
     sys.stdout.buffer.writelines(csv_pieces(Table([], [], np.arange(len(found))), found.to_dict()))
     sys.stdout.buffer.flush()
-
-
-def _training_rows(folder: Path) -> Path | None:
-    """The result folder's tested rows, unless the model did not learn from them."""
-    if not (folder / SUMMARY_NAME).is_file() or not (folder / PREDICTIONS_NAME).is_file():
-        return None
-    summary = json.loads((folder / SUMMARY_NAME).read_bytes())
-    return folder / PREDICTIONS_NAME if summary.get("tested_rows_trained") else None
 
 
 def _by_name(flag: str, texts: list[str], names: list[str]) -> dict[str, str]:
@@ -56,9 +55,10 @@ def _by_name(flag: str, texts: list[str], names: list[str]) -> dict[str, str]:
         name = max((own for own in names if text.startswith(f"{own}=")), key=len, default=text.rpartition("=")[0])
         if not name:
             raise InputError(f"{flag} {text} cannot be read. Start it with a name and =.")
+        name, start = (f"column {name}" if f"column {name}" in names and name not in names else name), len(name) + 1
         if name in found:
             raise InputError(f"{flag} names {name!r} twice. Give it once.")
-        found[name] = text[len(name) + 1 :].strip()
+        found[name] = text[start:].strip()
     return found
 
 

@@ -30,6 +30,7 @@ def command_line(*arguments: object) -> str:
 
 
 def summary_of(data: Dataset, model: Model, assessment: Assessment | None, guesses: list[Note]) -> dict[str, Any]:
+    is_drawn_evenly = data.times is None and not data.split_evenly
     return {
         "netwright": __version__,
         "task": data.target.task,
@@ -40,7 +41,7 @@ def summary_of(data: Dataset, model: Model, assessment: Assessment | None, guess
         "test_uncertainty": assessment and assessment.uncertainty,
         "test_method": assessment and assessment.method,
         "test_rows": len(assessment.tested) if assessment else 0,
-        "tested_rows_trained": bool(assessment and assessment.method != OWN_TEST_ROWS),
+        "tested_rows_represent_training": bool(assessment and assessment.method != OWN_TEST_ROWS and is_drawn_evenly),
         "baselines": assessment and assessment.baseline_scores,
         "findings": [asdict(note) for note in assessment.findings] if assessment else [],
         **_how_it_was_made(model),

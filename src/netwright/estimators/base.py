@@ -21,6 +21,7 @@ from netwright.control import Control
 from netwright.engine.ready import compiling_seconds
 from netwright.errors import InputError
 from netwright.estimators.groups import Augmentation, Group, Pretraining, Stopping, group_of
+from netwright.estimators.memento import Memento
 from netwright.estimators.preparation import Preparation, recipe_for, settled_data
 from netwright.model.file import save_model
 from netwright.model.model import Model, Prediction
@@ -43,7 +44,7 @@ class Estimator(BaseEstimator, ABC):
     preparation: Preparation | None
     verbose: bool
     model_: Model
-    _training: Dataset | None = None  # for the report; never saved or pickled
+    _memento: Memento | None = None  # for the report; never saved or pickled
 
     @abstractmethod
     def _design(self, data: Dataset, recipe: Recipe, control: Control) -> Model: ...
@@ -152,12 +153,15 @@ class Estimator(BaseEstimator, ABC):
         from netwright.estimators.explaining import report_on, rows_for
 
         self._fitted()
+        if not isinstance(path, str | os.PathLike | None):
+            raise InputError("The first argument of report is a path, or None. The test rows come after it.")
         test = None if X_test is None and y_test is None else rows_for(self, X_test, y_test)
-        training = self._training if train is None else self.settled(rows_for(self, *train))
-        return report_on(self, path, test, training, units or {})
+        fitted = self._memento.estimator(self) if self._memento else self
+        known = self._memento and self._memento.rows() if train is None else fitted.settled(rows_for(self, *train))
+        return report_on(fitted, self.model_, path, test, known or None, units or {})
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_training"}
+        return {name: value for name, value in super().__getstate__().items() if name != "_memento"}
 
     def _repr_html_(self) -> str:
         from netwright.report.summary import model_summary
@@ -168,7 +172,7 @@ class Estimator(BaseEstimator, ABC):
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _adopt(self, model: Model, warn: bool = False, training: Dataset | None = None) -> Self:
-        self._training = training
+        self._memento = Memento.of(self, training)
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
         self.model_, self.notes_ = model, list(model.notes)

@@ -1,10 +1,12 @@
 """A fitted estimator's report, and its best inputs, from Python."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
@@ -14,6 +16,7 @@ from netwright.errors import InputError
 from netwright.estimators.options import generator, workers
 from netwright.explain.optimum import best_inputs, supporting_rows
 from netwright.explain.wishes import Wishes
+from netwright.model.model import Model
 from netwright.notes import warn_of
 from netwright.tables.dataset import TEST, Dataset
 from netwright.tables.frames import as_table
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
 def report_on(
     estimator: "Estimator",
+    model: Model,
     path: str | os.PathLike[str] | None,
     test: Dataset | None,
     training: Dataset | None,
@@ -35,9 +39,9 @@ def report_on(
     from netwright.report.result import Report, page_path_for
     from netwright.report.study import Study
 
-    model, options = estimator.model_, estimator.get_params()
+    options = estimator.get_params()
     path = None if path is None else page_path_for(path)
-    units = checked_units(model.units | dict(units), [*model.schema.names, *model.target.names])
+    units = checked_units(model.units | _by_name(units), [*model.schema.names, *model.target.names])
     rng, n_jobs = generator(options["random_state"]), workers(options.get("n_jobs", -1))
     if training and not test and (own := users_split(training, TEST)):
         test = training.take(own.held_out)
@@ -52,11 +56,25 @@ def report_on(
             assessment = assess_procedure(estimator.design, training, outer_splits(training, rng), rng, control, n_jobs)
     if control.interrupted:
         raise KeyboardInterrupt
-    command = f"{BaseEstimator.__repr__(estimator, N_CHAR_MAX=10_000)}.fit(X, y)"
-    report = Report(Study(model, training, assessment, units, command, n_jobs=n_jobs))
+    given = {"sample_weight": training.weights if training and np.ptp(training.weights) else None}
+    given |= {name: getattr(training, name, None) for name in ("groups", "times", "subsets")}
+    arguments = "".join(f", {name}={name}" for name, value in given.items() if value is not None)
+    command = f"{type(estimator).__name__}({settings_of(estimator)}).fit(X, y{arguments})"
+    report = Report(Study(model, training, assessment, units, command, settings_of(estimator), n_jobs=n_jobs))
     if path:
         report.save(path)
     return report
+
+
+def _by_name(units: Any) -> dict[str, str]:
+    if not isinstance(units, Mapping):
+        raise InputError(f"units must be a dict by column, such as {{'mass': 'kg'}}; not {units!r}.")
+    return dict(units)
+
+
+def settings_of(estimator: BaseEstimator) -> str:
+    """Those that differ from the defaults."""
+    return re.sub(r",\n +", ", ", BaseEstimator.__repr__(estimator, N_CHAR_MAX=10_000)).partition("(")[2][:-1]
 
 
 def rows_for(estimator: "Estimator", X: Any, y: Any) -> Dataset:
@@ -93,10 +111,10 @@ def optimise(
     if not hasattr(model, "_fitted"):
         raise InputError(f"{model!r} is not one of Netwright's estimators. Pass a fitted one, or load('its folder').")
     wishes = Wishes(maximise, minimise, hit or {}, limits or {}, fixed or {}, bounds or {}, answers, extrapolate)
-    fitted, known = model._fitted(), model._training and model._training.without_test_rows()
+    fitted, known = model._fitted(), model._memento.rows() if model._memento and rows is None else None
+    known = known and known.without_test_rows()
     table = as_table(rows) if rows is not None else known and known.table
-    found, notes = best_inputs(
-        fitted, wishes, supporting_rows(fitted, table) if table else None, generator(random_state)
-    )
+    raw, measured = supporting_rows(fitted, table) if table else None, known.y if known and known.y.ndim == 2 else None
+    found, notes = best_inputs(fitted, wishes, raw, measured, generator(random_state))
     warn_of(notes, 3)
     return found

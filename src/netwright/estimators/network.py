@@ -113,7 +113,10 @@ class Network(Estimator):
     def set_weights(self, layers: Any) -> Self:
         """Put other weights, given as in `layers_`, into the fitted model. Its preparation stays."""
         shapes = [weights.shape for weights, _ in self.layers_]
-        return self._adopt(with_layers(self.model_, checked_layers(layers, shapes)), training=self._training)
+        return self._adopt(
+            with_layers(self.model_, checked_layers(layers, shapes)),
+            training=self._memento.training if self._memento else None,
+        )
 
 
 def _fixed(options: dict[str, Any]) -> dict[str, Any]:

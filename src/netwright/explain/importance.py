@@ -17,6 +17,7 @@ PARTS = 5  # of a single test part, to show a spread
 
 _MULTIPLY_ADDS, _OVERHEAD = 3e9, 5_000  # in all, and for a row beside its weights
 _FEWEST_ROWS, _MOST_ROWS, _MOST_REPEATS = 40, 4_000, 5  # of a fold
+_MOST_TWINS, _BANDS = 30, 16  # more twins are a spectrum or a curve, which is shuffled in bands
 _MOST_COLUMNS = 500  # beyond that, neighbours are shuffled together
 
 
@@ -27,11 +28,12 @@ def permutation_importance(
 
     The rise is in the target's RMSE, or in log loss. Every fold's model is tried on the rows that it did not see.
     """
-    size = -(-len(names) // _MOST_COLUMNS)
+    is_curve = any(len(group) > _MOST_TWINS for group in groups)
+    size, groups = -(-len(names) // (_BANDS if is_curve else _MOST_COLUMNS)), () if is_curve else groups
     sets = [tuple(names[first : first + size]) for first in range(0, len(names), size)]
     labels = [own[0] if len(own) == 1 else f"{own[0]} to {own[-1]}" for own in sets]
     sets += [tuple(group) for group in groups]
-    labels += [" + ".join(group) if len(group) < 4 else f"{group[0]} + {len(group) - 1} alike" for group in groups]
+    labels += [" + ".join(group) if len(group) < 3 else f"{group[0]} + {len(group) - 1} alike" for group in groups]
     rng, folds = np.random.default_rng(0), _folds(assessment)
     cost = sum(model.n_weights + _OVERHEAD for model, _ in folds) * (len(sets) + 1)
     rows = int(np.clip(_MULTIPLY_ADDS / cost, _FEWEST_ROWS, _MOST_ROWS))

@@ -71,9 +71,9 @@ def supporting_rows(model: Model, table: Table) -> Doubles:
 
 
 def best_inputs(
-    model: Model, wishes: Wishes, raw: Doubles | None, rng: np.random.Generator
+    model: Model, wishes: Wishes, raw: Doubles | None, measured: Doubles | None, rng: np.random.Generator
 ) -> tuple[pl.DataFrame, list[Note]]:
-    """The inputs, then `predict`'s columns, best first. `raw` are the training rows, if they are at hand."""
+    """The inputs, then `predict`'s columns, best first. `raw` and `measured` are the training rows, if at hand."""
     if not model.schema.columns:
         raise InputError("The model reads no input, so there is nothing to choose. Fit one with more weights.")
     search = _Search(model, wishes, raw, rng)
@@ -103,7 +103,11 @@ def best_inputs(
         for column, values in zip(model.schema.columns, points.T, strict=True)
     }
     prediction = Prediction(model.target, model.program.run(points))
-    return pl.DataFrame(inputs | prediction.columns()), _notes(model, wishes, search, prediction, misses[0])
+    notes, best = _notes(model, wishes, search, prediction, misses[0]), prediction.values[0]
+    if measured is not None and (beyond := (best > np.fmax.reduce(measured)) | (best < np.fmin.reduce(measured))).any():
+        names = listed(np.array(model.target.names)[beyond].tolist())
+        notes.append(Note(f"The best answer's {names} is beyond any that was measured", "confirm it by a trial"))
+    return pl.DataFrame(inputs | prediction.columns()), notes
 
 
 def _notes(model: Model, wishes: Wishes, search: _Search, prediction: Prediction, miss: float) -> list[Note]:

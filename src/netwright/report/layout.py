@@ -14,7 +14,7 @@ _HEADINGS = {
     "r2": "R²",
     "rmse": "RMSE",
     "mae": "MAE",
-    "interval_coverage": "in the 90% interval",
+    "interval_coverage": "in interval",
     "roc_auc": "ROC area",
     "f1": "F1",
     "aic": "AIC",
@@ -40,7 +40,7 @@ def templates() -> jinja2.Environment:
 
 def figure(value: float, digits: int = 3) -> str:
     """To so many digits, without an exponent where that is readable."""
-    if value and not 1e-4 <= abs(value) < 1e9:
+    if value and not 1e-4 <= abs(value) < 1e12:
         return f"{value:.{digits - 1}e}"
     return f"{value:,.{max(digits - 1 - math.floor(math.log10(abs(value) or 1)), 0)}f}"
 

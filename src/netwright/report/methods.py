@@ -1,13 +1,16 @@
 """A paragraph for a paper's methods, from what the model records."""
 
+from itertools import takewhile
 from typing import Any
+
+import numpy as np
 
 from netwright import __version__
 from netwright.assess.assessment import OWN_TEST_ROWS
 from netwright.errors import counted
 from netwright.explain.connections import networks_in
 from netwright.model.layers import layers_of
-from netwright.model.steps import Function, Locate, Lookup, Power, Project
+from netwright.model.steps import Affine, Function, Locate, Lookup, Power, Project, Scale
 from netwright.report.layout import figure
 from netwright.report.prose import of_target, series, share
 from netwright.report.study import Study
@@ -28,7 +31,7 @@ _UNITS = {"silu": "SiLU", "relu": "ReLU"}
 def methods_paragraph(study: Study) -> str:
     model, assessment = study.model, study.assessment
     seed = model.estimator.get("options", {}).get("random_state")
-    rows = f" and {counted(len(study.training), 'row')}" if study.training else ""
+    rows = f", on a table of {counted(len(study.training), 'row')}," if study.training else ""
     sentences = [
         f"A model of {series([study.label(name) for name in model.target.names])} was built from "
         f"{counted(len(model.schema.columns), 'input')}{rows} with Netwright {__version__}"
@@ -36,16 +39,19 @@ def methods_paragraph(study: Study) -> str:
         _preparation(study),
         _search(study) if "leaderboard" in model.record else _one_network(study),
     ]
+    if study.training and np.ptp(study.training.weights):
+        sentences.append("Rows were weighted.")
+    if study.settings:
+        sentences.append(f"The settings that differed from the defaults were {study.settings}.")
     if model.intervals:
         sentences.append("Prediction intervals were sized by conformal prediction on out-of-fold residuals.")
     if assessment:
         if len(assessment.models) == 1 and assessment.models[0] is model:
-            how = f"The model was tested on {counted(len(assessment.tested), 'row')} that played no part in any choice"
+            how = f"The model was tested on {counted(len(assessment.tested), 'given row')}"
+            how += "" if assessment.doubts else ", which played no part in any choice"
         else:
             method = "a test part set aside beforehand" if assessment.method == OWN_TEST_ROWS else assessment.method
-            how = (
-                f"Performance was estimated by {method}, repeating the whole procedure without the rows that scored it"
-            )
+            how = f"The whole procedure was repeated without the rows that scored it ({method})"
         results = []
         for name in model.target.names:
             found, error = of_target(assessment.test, name), of_target(assessment.uncertainty, name)
@@ -61,16 +67,17 @@ def methods_paragraph(study: Study) -> str:
                     f"accuracy {share(found['accuracy'])} ± {error['accuracy']:.1%} "
                     f"and log loss {figure(found['log_loss'])}"
                 )
-        sentences.append(f"{how}: {'; '.join(results)} (± one bootstrap standard error).")
+        sentences.append(f"{how}, giving {'; '.join(results)} (± one bootstrap standard error).")
     return " ".join(filter(None, sentences))
 
 
 def _preparation(study: Study) -> str:
     columns, steps = study.model.schema.columns, study.model.program.only("prediction").steps
     kinds, functions = {type(step) for step in steps}, {step.name for step in steps if isinstance(step, Function)}
+    before_layers = takewhile(lambda step: type(step) is not Affine, steps)
     is_regression = study.model.target.classes is None
     done = {
-        "numbers were scaled": any(not own.levels for own in columns),
+        "numbers were scaled": any(isinstance(own, Scale) and own.centre.any() for own in before_layers),
         "some were transformed by a logarithm or a root": Power in kinds
         or (is_regression and bool({"log", "exp"} & functions)),
         "some networks learned a piecewise-linear curve for each": Locate in kinds,
@@ -97,6 +104,8 @@ def _search(study: Study) -> str:
     by += f", under the criterion {criterion}" * (criterion != "cv")
     trainers = [_TRAINERS[name] for name in dict.fromkeys(entry.get("trainer") for entry in chosen) if name]
     weights = counted(study.model.program.only("prediction").n_weights, "weight")
+    chosen_things = f"The size, among {len(board)} candidates, and the length of training were"
+    chosen_things = chosen_things if board[1:] else "The length of training was"
     members = "; ".join(f"{entry['share']:.0%} {_shape(entry)}" for entry in chosen)
     result = (
         f"a weighted average of {count} feed-forward networks ({members})"
@@ -104,7 +113,7 @@ def _search(study: Study) -> str:
         else f"one feed-forward network ({_shape(chosen[0])})"
     )
     return (
-        f"The size, among {counted(len(board), 'candidate')}, and the length of training were chosen {by}. "
+        f"{chosen_things} chosen {by}. "
         f"The model is {result} with {weights}{f', trained by {series(trainers)}' if trainers else ''}."
     )
 

@@ -1,5 +1,7 @@
 """A study in plain words: the verdict, and whether the rows suffice."""
 
+import numpy as np
+
 from netwright.assess.findings import CLEAR, by_target
 from netwright.assess.scores import Scores
 from netwright.assess.uncertainty import lead
@@ -18,6 +20,7 @@ _FAMILIES = {
     "Bayesian": "A Bayesian one is small and smooth, and sets its own weight decay.",
     "distilled": "A distilled one also learned from a committee's answers.",
 }
+_FEWEST_FOR_CONFIDENCE = 10
 _Z = 1.96  # standard errors in a 95% interval
 _ROWS_A_WEIGHT, _WORTH_MORE_ROWS = 10, 0.03
 
@@ -50,6 +53,13 @@ def verdict(study: Study) -> list[list[str]]:
         found, error = of_target(assessment.test, name), of_target(assessment.uncertainty, name)
         unit = f" {study.units[name]}" if name in study.units else ""
         sentences = (_of_numbers if data.target.classes is None else _of_classes)(name, unit, len(data), found, error)
+        if len(data) < _FEWEST_FOR_CONFIDENCE:
+            paragraphs.append([sentences[0], "Those are too few rows to say how it will do on others."])
+            continue
+        if np.ptp(data.weights):
+            sentences.append("Rows count by their weights.")
+        if "cost" in prediction.outputs:
+            sentences.append("It answers by your threshold or costs, which trade accuracy for cheaper mistakes.")
         standing: dict[str, list[str]] = {}
         theirs = []
         for rival, other in rivals.items():
@@ -122,12 +132,15 @@ def sufficiency(study: Study) -> list[str]:
         rows, weights = len(study.training), model.program.only("prediction").n_weights
         others = f", and {model.n_weights - weights:,} more size the intervals" * (model.n_weights > weights)
         networks = counted(networks_in(model), "network")
-        counts = f"There are {counted(rows, 'row')} for {counted(weights, 'weight')} in {networks}{others}."
+        counts = f"The table has {counted(rows, 'row')} for {counted(weights, 'weight')} in {networks}{others}."
         if rows >= _ROWS_A_WEIGHT * weights:
             sentences.append(f"{counts} That meets the rule of thumb of ten rows a weight.")
         else:
             sentences.append(f"{counts} That is under the rule of thumb of ten rows a weight, so the errors must tell.")
-    if {UNSEEN, "training"} <= study.split_scores.keys():
+    is_telling = (
+        study.assessment and not study.assessment.doubts and len(study.assessment.tested) >= _FEWEST_FOR_CONFIDENCE
+    )
+    if is_telling and "training" in study.splits and (study.split_scores[UNSEEN].get("r2") or 0) < 1 - 1e-8:
         measure, word = ("log_loss", "log loss") if model.target.classes else ("rmse", "RMSE")
         name, of = model.target.names[0], f" for {model.target.names[0]}" * (len(model.target.names) > 1)
         seen, unseen = (of_target(study.split_scores[split], name)[measure] for split in ("training", UNSEEN))
@@ -141,7 +154,7 @@ def sufficiency(study: Study) -> list[str]:
         )
     if study.learning is not None:
         (before, *_), (after, _, gain, error) = study.learning.rows()[-2:]
-        change = f"{'cut' if gain > 0 else 'raised'} a quick network's error by {abs(gain):.0%} (± {error:.0%})"
+        change = f"{'cut' if gain > 0 else 'raised'} a quick network's error by {abs(gain):.1%} (± {error:.1%})"
         if gain > max(CLEAR * error, _WORTH_MORE_ROWS):
             advice = "More rows would probably help."
         elif gain + CLEAR * error < 2 * _WORTH_MORE_ROWS:

@@ -1,6 +1,8 @@
 """A report as Python users hold it, and its files."""
 
 import os
+import re
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -80,21 +82,7 @@ class Report:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page, and the figures beside it: in `figures` for report.html, and otherwise in NAME-figures."""
-        page_path = page_path_for(path)
-        folder = page_path.with_name(
-            FIGURES_NAME if page_path.name == REPORT_NAME else f"{page_path.stem}-{FIGURES_NAME}"
-        )
-        page, figures, notes = report_files(self._study)
-        if foreign := [name for name in figures if (folder / name).exists() and not is_our_figure(folder / name)]:
-            raise InputError(
-                f"{folder} holds {listed(foreign)}, which no report wrote. Move that, or choose another path."
-            )
-        folder.mkdir(parents=True, exist_ok=True)
-        stale = [own for own in folder.iterdir() if own.name not in figures and is_our_figure(own)]
-        write_files({folder / name: [content] for name, content in figures.items()} | {page_path: [page]})
-        for own in stale:
-            own.unlink()
-        warn_of(notes, 3)
+        save_report(path, lambda: report_files(self._study))
 
     def __str__(self) -> str:
         paragraphs = [" ".join(sentences) for sentences in prose.verdict(self._study)]
@@ -108,6 +96,22 @@ class Report:
         return template.render(
             title=None, paragraphs=verdict, notes=prose.worries(study), listings=listings.score_listings(study)
         )
+
+
+def save_report(path: str | os.PathLike[str], make: Callable[[], tuple[bytes, dict[str, bytes], list[Note]]]) -> None:
+    """Figures that the earlier page showed, and this one does not, go."""
+    page_path = page_path_for(path)
+    folder = page_path.with_name(FIGURES_NAME if page_path.name == REPORT_NAME else f"{page_path.stem}-{FIGURES_NAME}")
+    page, figures, notes = make()
+    if foreign := [name for name in figures if (folder / name).exists() and not is_our_figure(folder / name)]:
+        raise InputError(f"{folder} holds {listed(foreign)}, which no report wrote. Move that, or choose another path.")
+    folder.mkdir(parents=True, exist_ok=True)
+    earlier = re.findall(rb'<figure id="([\w-]+)">', page_path.read_bytes()) if page_path.is_file() else []
+    stale = [own for own in folder.iterdir() if own.stem.encode() in earlier and own.name not in figures]
+    write_files({folder / name: [content] for name, content in figures.items()} | {page_path: [page]})
+    for own in filter(is_our_figure, stale):
+        own.unlink()
+    warn_of(notes)
 
 
 def page_path_for(path: str | os.PathLike[str]) -> Path:

@@ -32,13 +32,17 @@ _SAMPLE_CELLS, _RESPONSES = 150_000, 6
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Of a model, with the rows that trained it, its assessment, or both. `command` repeats the run."""
+    """Of a model, with the rows that trained it, its assessment, or both.
+
+    `command` repeats the run, and `settings` are the options that differ from the defaults.
+    """
 
     model: Model
     training: Dataset | None
     assessment: Assessment | None
     units: Mapping[str, str]
     command: str
+    settings: str
     guesses: tuple[Note, ...] = ()
     n_jobs: int = -1
     control: Control = field(default_factory=Control)

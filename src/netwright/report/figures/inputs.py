@@ -34,7 +34,7 @@ def importance_plots(study: Study, target: str, suffix: str) -> Iterator[Plot]:
     if table["interchangeable"].count():
         caption += " Columns with the same letter are interchangeable: the model may lean on either, so judge them by"
         caption += " the hatched bar, where they are shuffled together."
-    caption += f" These are the first {_MOST_BARS} of {len(every):,}." * (len(every) > _MOST_BARS)
+    caption += f" These are the {_MOST_BARS} largest." * (len(every) > _MOST_BARS)
     measure = "log loss" if study.model.target.classes else f"RMSE of {study.label(target)}"
     title = "Importance" + f" for {target}" * bool(suffix)
     yield Plot(
@@ -75,7 +75,7 @@ def connection_plots(study: Study) -> Iterator[Plot]:
     signed = table.filter(pl.col("output") == output).drop_nulls("olden").sort(pl.col("olden").abs(), descending=True)
     if len(signed := signed.head(_MOST_BARS)):
         output = "the class " * bool(study.model.target.classes) + output
-        caption = f"The product of the weights from each number to {output}. The sign is the direction of its effect."
+        caption = f"The product of the weights from each number to {output}. Its sign suggests a direction."
         paint = partial(_connections, signed, "olden", "Product of the weights")
         yield Plot("olden", "inputs", "Olden's connection weights", caption, paint, _height(len(signed)))
 

@@ -25,7 +25,7 @@ def number_plots(study: Study, target: str, suffix: str) -> Iterator[Plot]:
         caption = (
             "On the line, a prediction is exact."
             if split == UNSEEN
-            else "The model has seen these rows, so this flatters it."
+            else "These rows helped to make the model, so this flatters it."
         )
         paint = partial(_against_measured, _sample(own), name, (ends.min(), ends.max()), most)
         yield Plot(f"predicted-{split}{suffix}", "fit", f"Predictions{of} on {split} rows", caption, paint)
