@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from netwright.estimators.net import NetClassifier, NetRegressor
     from netwright.estimators.perceptron import Perceptron
     from netwright.estimators.preparation import Preparation
+    from netwright.estimators.series import ElmanRegressor, JordanRegressor, NarxRegressor, SeriesRegressor
     from netwright.files.reading import read_table
     from netwright.inspection.result import inspect_table
 
@@ -29,6 +30,7 @@ _HOMES = {
     "estimators.loading": ("load",),
     "estimators.net": ("NetClassifier", "NetRegressor"),
     "estimators.preparation": ("Preparation",),
+    "estimators.series": ("ElmanRegressor", "JordanRegressor", "NarxRegressor", "SeriesRegressor"),
     "files.reading": ("read_table",),
     "inspection.result": ("inspect_table",),
 }
@@ -38,14 +40,18 @@ __all__ = [
     "AutoClassifier",
     "AutoRegressor",
     "DivergedError",
+    "ElmanRegressor",
     "InputError",
+    "JordanRegressor",
     "ModelFileError",
+    "NarxRegressor",
     "NetClassifier",
     "NetRegressor",
     "NetwrightWarning",
     "Perceptron",
     "Preparation",
     "Pretraining",
+    "SeriesRegressor",
     "Stopping",
     "assess_estimator",
     "inspect_table",

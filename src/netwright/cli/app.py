@@ -101,7 +101,7 @@ def fit(
     from netwright.tables.roles import Roles
 
     roles = Roles(tuple(target), task and task.value, tuple(ignore or ()), group, weight, time, split)
-    folder = out or Path(f"{Path(table.name.removesuffix('.gz')).stem}-model")
+    folder = out or _folder_for(table)
     options: dict[str, Any] = {"goal": goal.value, "max_weights": max_weights, "time_limit": time_limit, "n_jobs": jobs}
     options |= {"random_state": seed, "criterion": criterion, "tolerance": tolerance, "threshold": threshold}
     options |= {"sizes": sizes, "limits": limit, "costs": cost, "preparation": preparation | {"roles": kinds or None}}
@@ -117,6 +117,41 @@ def fit(
 
 @app.command()
 @with_groups(reading=reading_options)
+def series(
+    reading: Reading,
+    table: TableFile,
+    target: Annotated[list[str], option("COL", "The column to predict. Repeat for several. Cells may be empty.")],
+    out: Annotated[Path | None, option("DIR", "The result folder.  [default: TABLE's name + -model]")] = None,
+    time: Annotated[str | None, option("COL", "Numbers or dates, to order the rows and to find gaps.")] = None,
+    group: Annotated[str | None, option("COL", "Tells separate series apart.")] = None,
+    horizon: Annotated[int | None, option("N", "Forecast so many steps ahead.  [default: free run]")] = None,
+    test: Annotated[Path | None, option("TABLE", "Score on this series.  [default: the last 30%]")] = None,
+    ignore: Ignore = None,
+    unit: Annotated[list[str] | None, option("COL=TEXT", "A column's unit, for figures and exports.")] = None,
+    time_limit: Annotated[float | None, option("S", "Seconds for the training.")] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="One seed gives one model.")] = 0,
+    jobs: Annotated[int, option("N", "How many cores to use; -1 is all.")] = -1,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")] = False,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html and the figures.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show progress even off a terminal.")] = False,
+) -> None:
+    """Design a model with feedback for a series, and score it on later rows."""
+    from netwright.cli.fit import Output, Sources
+    from netwright.cli.series import run_series
+    from netwright.tables.roles import Roles
+
+    roles = Roles(tuple(target), "regression", tuple(ignore or ()), group, None, time)
+    output = Output(out or _folder_for(table), overwrite, not no_report, verbose, tuple(unit or ()))
+    options = {"horizon": horizon, "time_limit": time_limit, "random_state": seed, "n_jobs": jobs}
+    run_series(Sources(table, reading, test, None, None), roles, output, options)
+
+
+def _folder_for(table: Path) -> Path:
+    return Path(f"{Path(table.name.removesuffix('.gz')).stem}-model")
+
+
+@app.command()
+@with_groups(reading=reading_options)
 def predict(
     reading: Reading,
     model: ModelFolder,
@@ -125,11 +160,12 @@ def predict(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace FILE even if predict did not write it.")
     ] = False,
+    history: Annotated[int | None, option("N", "For a series: see only the first N measured targets.")] = None,
 ) -> None:
     """Print a table as CSV, with the model's predictions added."""
     from netwright.cli.apply import run_predict
 
-    run_predict(model, table, reading, out, overwrite)
+    run_predict(model, table, reading, out, overwrite, history)
 
 
 @app.command()

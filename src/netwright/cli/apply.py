@@ -16,15 +16,22 @@ from netwright.errors import InputError, counted
 from netwright.files.options import Reading
 from netwright.files.writing import csv_pieces
 from netwright.model.file import load_model, model_file
+from netwright.series.records import record_for
+from netwright.series.running import as_used
+from netwright.series.scoring import score_series
 from netwright.tables.roles import dataset_to_score
 
 
-def run_predict(model_path: Path, table_path: Path, reading: Reading, out: Path | None, overwrite: bool) -> None:
+def run_predict(
+    model_path: Path, table_path: Path, reading: Reading, out: Path | None, overwrite: bool, history: int | None
+) -> None:
     model = load_model(model_path)
     contents, table = table_for_model(table_path, reading, model.schema, model.target)
     if out and out.is_file() and (out.samefile(table_path) or out.samefile(model_file(model_path))):
         raise InputError(f"{out} is one of this command's inputs. Give --out another name.")
-    prediction = model.predict(table)
+    if history is not None and not model.state:
+        raise InputError("--history has no effect unless the model is of a series. Leave it out.")
+    prediction = as_used(model, record_for(model, table), history) if model.state else model.predict(table)
     results: dict[str, Any] = prediction.columns()
     if out and out.is_file() and not overwrite and not _is_earlier_output(out, list(results)[-1]):
         raise InputError(f"{out} exists, and predict did not write it. Give --out another name, or add --overwrite.")
@@ -50,7 +57,15 @@ def _is_earlier_output(path: Path, last_column: str) -> bool:
 
 def run_evaluate(model_path: Path, table_path: Path, reading: Reading, weight: str | None) -> None:
     model = load_model(model_path)
-    data = dataset_to_score(table_for_model(table_path, reading, model.schema, model.target)[1], model.target, weight)
+    table = table_for_model(table_path, reading, model.schema, model.target)[1]
+    if model.state:
+        if weight:
+            raise InputError("--weight has no effect on a series. Leave it out.")
+        table.require(model.target.names)
+        found = score_series(model, None, record_for(model, table))
+        print(json.dumps({"task": "series", "rows": int(found.scored.sum()), **found.test}, indent=2))
+        return
+    data = dataset_to_score(table, model.target, weight)
     prediction = model.predict(data.table)
     say_notes((*data.notes, *prediction.notes))
     print(json.dumps({"task": model.target.task, "rows": len(data), **scores(data, prediction)}, indent=2))

@@ -75,7 +75,7 @@ class Output:
 
 def run_fit(sources: Sources, roles: Roles, output: Output, options: dict[str, Any], started: float) -> None:
     test_cells, table, roles, guesses = table_to_learn(sources.path, sources.reading, roles)
-    folder, units = output.folder, _units(output.units, table, guesses)
+    folder, units = output.folder, units_given(output.units, table, guesses)
     kinds = declared_roles(options["preparation"]["roles"], table, guesses)
     of_inputs = {name: role for name, role in kinds.items() if name not in (*roles.special, *roles.ignored)}
     options = options | {"preparation": options["preparation"] | {"roles": of_inputs or None}}
@@ -139,7 +139,7 @@ def run_fit(sources: Sources, roles: Roles, output: Output, options: dict[str, A
     say(f"Next: {reading}{command_line('predict', folder, 'NEW_ROWS.csv')}")
 
 
-def _units(texts: tuple[str, ...], table: Table, notes: list[Note]) -> dict[str, str]:
+def units_given(texts: tuple[str, ...], table: Table, notes: list[Note]) -> dict[str, str]:
     if bad := [text for text in texts if "=" not in text]:
         raise InputError(f"--unit {bad[0]} cannot be read. Write it as COL=TEXT, such as strength=MPa.")
     return checked_units(table.by_name(dict(text.rsplit("=", 1) for text in texts), notes), table.names)

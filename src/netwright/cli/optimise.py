@@ -36,7 +36,9 @@ def run_optimise(
     summary = json.loads((model_path / SUMMARY_NAME).read_bytes()) if (model_path / SUMMARY_NAME).is_file() else {}
     own_rows = model_path / PREDICTIONS_NAME
     raw = measured = None
-    if path := rows_path or (summary.get("tested_rows_represent_training") and own_rows.is_file() and own_rows):
+    if not model.state and (
+        path := rows_path or (summary.get("tested_rows_represent_training") and own_rows.is_file() and own_rows)
+    ):
         table = table_for_model(path, Reading(), model.schema, model.target, quiet=not rows_path)[1]
         raw = supporting_rows(model, table)
         if model.target.classes is None and set(model.target.names) <= set(table.names):

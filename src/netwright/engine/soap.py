@@ -69,13 +69,13 @@ def _turn(basis: Singles, covariance: Singles, spare: Singles, m: int) -> None:
             for j in range(i):
                 spare[j] = -dot((basis, j * m), (row, 0), m)
             multiply(row, spare, basis, 1, m, i, False, OUT, spare)
-        shrink = ONE / np.sqrt(dot((row, 0), (row, 0), m) + np.float32(1e-30))
+        factor = ONE / np.sqrt(dot((row, 0), (row, 0), m) + np.float32(1e-30))
         for j in range(m):
-            row[j] *= shrink
+            row[j] *= factor
 
 
 @pasted
-def _move_layer(
+def move_layer(
     state: SoapState, plan: StepPlan, at: int, start: int, m: int, n: int, step: int, stride: float, epsilon: float
 ) -> None:
     """Adam's step for an m x n layer, in the basis that starts at `at`."""
@@ -104,9 +104,17 @@ def _scale(out: Singles, source: Singles, factor: np.float32) -> None:
 
 
 @helper
-def _shrink(values: Singles, factor: np.float32) -> None:
+def shrink(values: Singles, factor: np.float32) -> None:
     for i in range(values.size):
         values[i] = values[i] * factor if abs(values[i]) > 1e-12 else ZERO  # denormal products are slow
+
+
+@pasted
+def follow(average: Singles, weights: Singles, step: int) -> None:
+    if step % _MEASURE_EVERY == 0:
+        pull = np.float32(min(1.0, _MEASURE_EVERY / (_AVERAGED_SHARE * (step + 1))))
+        for i in range(weights.size):
+            average[i] += pull * (weights[i] - average[i])
 
 
 @kernel
@@ -136,7 +144,7 @@ def soap_steps(
         rate, stride, epsilon = step_sizes(adam, step, adam.beta1 ** (step + 1), adam.beta2 ** (step + 1))
         for i in range(inputs):
             gradient[gates_at + i] = dot((gradient, i * units), (free, i * units), units)
-            _shrink(gradient[i * units : (i + 1) * units], free[gates_at + i])
+            shrink(gradient[i * units : (i + 1) * units], free[gates_at + i])
         kept = 1 - rate * _GATE_RATE * plan.gate_decay
         adam_update(free, state.adam, adam, gates_at, free.size, share, stride * _GATE_RATE, epsilon, kept)
         if work.curved:
@@ -147,11 +155,8 @@ def soap_steps(
         for layer in range(len(work.layers)):
             start, m, n = work.layers[layer, WEIGHTS_AT], work.layers[layer, FAN_IN], work.layers[layer, FAN_OUT]
             decay = adam.weight_decay if layer or work.curved else plan.first_decay
-            _shrink(free[start : start + m * n], np.float32(1 - rate * decay))
-            _move_layer(state, adam, state.bases_at[layer], start, m + 1, n, step, stride, epsilon)
+            shrink(free[start : start + m * n], np.float32(1 - rate * decay))
+            move_layer(state, adam, state.bases_at[layer], start, m + 1, n, step, stride, epsilon)
         set_weights(work, weights, free, ramps)
-        if step % _MEASURE_EVERY == 0:
-            pull = np.float32(min(1.0, _MEASURE_EVERY / (_AVERAGED_SHARE * (step + 1))))
-            for i in range(weights.size):
-                state.average[i] += pull * (weights[i] - state.average[i])
+        follow(state.average, weights, step)
     return total

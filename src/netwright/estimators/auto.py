@@ -11,7 +11,7 @@ from netwright.design.auto import GOALS, Brief, design_model
 from netwright.design.leaderboard import CRITERIA, Rule
 from netwright.design.timing import with_timings
 from netwright.errors import InputError
-from netwright.estimators.base import Estimator, ProbabilityClassifier, Regressor
+from netwright.estimators.base import Estimator, ProbabilityClassifier, Regressor, shaped
 from netwright.estimators.declarations import cost_matrix, target_limits
 from netwright.estimators.options import generator, layer_sizes, number, one_of, whole, workers
 from netwright.estimators.preparation import Preparation
@@ -147,7 +147,7 @@ class AutoRegressor(Regressor, _Auto):
         nodes = model.program.nodes()
         assert model.intervals
         bounds = self._predict(X, Program.of(model.intervals.bounds(nodes["prediction"], nodes["spread"], coverage)))
-        return self._shaped(bounds.outputs["lower"]), self._shaped(bounds.outputs["upper"])
+        return shaped(bounds.outputs["lower"]), shaped(bounds.outputs["upper"])
 
 
 class AutoClassifier(ProbabilityClassifier, _Auto):

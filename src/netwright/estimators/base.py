@@ -103,8 +103,7 @@ class Estimator(BaseEstimator, ABC):
         return self.signed(self._design(data.without_test_rows(), recipe, control))
 
     def signed(self, model: Model) -> Model:
-        options = {name: _plain(value) for name, value in self.get_params(deep=False).items()}
-        return replace(model, estimator={"class": type(self).__name__, "options": options})
+        return replace(model, estimator={"class": type(self).__name__, "options": plain_options(self)})
 
     def outside_training_range(self, X: Any) -> Flags:
         """For each row, whether it has a number, a category, a gap or a mix of numbers that training did not."""
@@ -206,23 +205,15 @@ class Estimator(BaseEstimator, ABC):
 class Regressor(RegressorMixin, Estimator):
     def predict(self, X: Any) -> Doubles:
         """A value for each row, in the target's units; with several targets, a column for each."""
-        return self._shaped(self._predict(X).values)
+        return shaped(self._predict(X).values)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the rows that have a target. Several targets are matched by name, and their scores averaged."""
         data = for_target(self.dataset(X, y, sample_weight), self._fitted().target)
         return super().score(data.table, data.y, data.weights)
 
-    @staticmethod
-    def _shaped(values: Doubles) -> Doubles:
-        return values[:, 0] if values.shape[1] == 1 else values
-
     def _read_target(self, y: Any) -> tuple[Target, Doubles]:
-        if hasattr(y, "columns"):
-            return numeric_targets(as_table(y, "y"))
-        array = as_array(y)
-        table = as_table(array[:, None] if array.ndim == 1 else array, "y")
-        return numeric_targets(replace(table, names=[_name_of(y)]) if len(table.names) == 1 else table)
+        return regression_target(y)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -266,6 +257,22 @@ class ProbabilityClassifier(Classifier):
     def predict_proba(self, X: Any) -> Doubles:
         """Each row's probability of each class, in the order of `classes_`."""
         return self._predict(X).values
+
+
+def shaped(values: Doubles) -> Doubles:
+    return values[:, 0] if values.shape[1] == 1 else values
+
+
+def regression_target(y: Any) -> tuple[Target, Doubles]:
+    if hasattr(y, "columns"):
+        return numeric_targets(as_table(y, "y"))
+    array = as_array(y)
+    table = as_table(array[:, None] if array.ndim == 1 else array, "y")
+    return numeric_targets(replace(table, names=[_name_of(y)]) if len(table.names) == 1 else table)
+
+
+def plain_options(estimator: BaseEstimator) -> dict[str, Any]:
+    return {name: _plain(value) for name, value in estimator.get_params(deep=False).items()}
 
 
 def _name_of(y: Any) -> str:

@@ -108,8 +108,8 @@ def optimise(
     extrapolate : also look where the training data does not support the model. Bounds may then pass its ranges.
     rows : the training inputs, to stay near. A model that was fitted in this process has its own at hand.
     """
-    if not hasattr(model, "_fitted"):
-        raise InputError(f"{model!r} is not one of Netwright's estimators. Pass a fitted one, or load('its folder').")
+    if not hasattr(model, "_memento"):
+        raise InputError(f"{model!r} is no Netwright model of a table. Pass a fitted one, or load('its folder').")
     wishes = Wishes(maximise, minimise, hit or {}, limits or {}, fixed or {}, bounds or {}, answers, extrapolate)
     fitted, known = model._fitted(), model._memento.rows() if model._memento and rows is None else None
     known = known and known.without_test_rows()

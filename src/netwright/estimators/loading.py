@@ -9,12 +9,15 @@ from netwright.estimators.auto import AutoClassifier, AutoRegressor
 from netwright.estimators.base import GROUPS, Estimator
 from netwright.estimators.net import NetClassifier, NetRegressor
 from netwright.estimators.perceptron import Perceptron
+from netwright.estimators.series import ElmanRegressor, JordanRegressor, NarxRegressor, SeriesRegressor
 from netwright.model.file import load_model
 
-_ESTIMATORS = {kind.__name__: kind for kind in (AutoClassifier, AutoRegressor, NetClassifier, NetRegressor, Perceptron)}
+_FOR_TABLES = AutoClassifier, AutoRegressor, NetClassifier, NetRegressor, Perceptron
+_FOR_SERIES = SeriesRegressor, NarxRegressor, ElmanRegressor, JordanRegressor
+_ESTIMATORS = {kind.__name__: kind for kind in (*_FOR_TABLES, *_FOR_SERIES)}
 
 
-def load(path: str | os.PathLike[str]) -> Estimator:
+def load(path: str | os.PathLike[str]) -> Estimator | SeriesRegressor:
     """Open a file that `save` wrote, or a folder that `netwright fit` wrote, as a fitted estimator."""
     model = load_model(Path(path))
     try:

@@ -74,6 +74,8 @@ def best_inputs(
     model: Model, wishes: Wishes, raw: Doubles | None, measured: Doubles | None, rng: np.random.Generator
 ) -> tuple[pl.DataFrame, list[Note]]:
     """The inputs, then `predict`'s columns, best first. `raw` and `measured` are the training rows, if at hand."""
+    if model.state:
+        raise InputError("A series' model has no best inputs, since its answer depends on its past. Use predict.")
     if not model.schema.columns:
         raise InputError("The model reads no input, so there is nothing to choose. Fit one with more weights.")
     search = _Search(model, wishes, raw, rng)

@@ -65,6 +65,10 @@ def export_model(model: Model, request: Request, replaceable: tuple[Path, ...] |
         raise InputError(
             f"{request.path} is a folder. Name a file in it, such as {request.path / f'model{SUFFIXES[to][0]}'}."
         )
+    if model.state and (to not in ("c", "python") or request.fixed):
+        raise InputError(
+            f"A series' model cannot be exported to {'fixed point' if request.fixed else to}. Choose c or python."
+        )
     if model.n_weights > MOST_WEIGHTS.get(to, model.n_weights):
         raise InputError(
             f"The model has {model.n_weights:,} weights, and a usable {'workbook' if to == 'xlsx' else to} holds "

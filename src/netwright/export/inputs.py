@@ -1,6 +1,6 @@
 """What an export must know to turn a cell into a raw input as the schema would."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -92,3 +92,14 @@ def inputs_of(model: Model, ground: Ground) -> tuple[Input, ...]:
         )
 
     return tuple(map(described, schema.columns, ground.low.tolist(), ground.high.tolist(), ground.typical.tolist()))
+
+
+def inputs_and_ground(model: Model) -> tuple[tuple[Input, ...], Ground]:
+    """For a series, the targets as measured one step before follow the columns, and then the state."""
+    if model.state:
+        measured = (Column(f"previous_{name}", True) for name in model.target.names)
+        model = replace(model, schema=replace(model.schema, columns=(*model.schema.columns, *measured)))
+    ground, zeros = Ground.of(model), np.zeros(model.state)
+    state = Input("", "state", (), 0, 1, 0, False, (), (), "")
+    ends = np.r_[ground.low, zeros], np.r_[ground.high, zeros + 1], np.r_[ground.typical, zeros]
+    return (*inputs_of(model, ground), *[state] * model.state), Ground(*ends, np.r_[ground.levels, zeros])

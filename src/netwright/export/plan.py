@@ -8,9 +8,8 @@ import numpy as np
 
 from netwright.arrays import Doubles
 from netwright.errors import InputError
-from netwright.export.inputs import Input, inputs_of
+from netwright.export.inputs import inputs_and_ground
 from netwright.export.operations import Choose, Operation, Simplifier, in_order
-from netwright.model.ground import Ground
 from netwright.model.model import ANSWER, UNDECIDED, Model, result_columns
 from netwright.model.steps import Affine, Outside, scale
 from netwright.tables.dataset import Label
@@ -24,7 +23,7 @@ Values = dict[Operation, Doubles]
 
 @dataclass(frozen=True)
 class Result:
-    """One column of an operation. Its `kind` is number, flag, or label: a place among the plan's labels."""
+    """One column of an operation. Its `kind` is number, flag, state, or label: a place among the plan's labels."""
 
     name: str
     kind: str
@@ -35,10 +34,10 @@ class Result:
 
 class Plan:
     def __init__(self, model: Model) -> None:
-        if not model.schema.columns:
+        if not model.schema.columns and not model.state:
             raise InputError("The model reads no input, so there is nothing to export. Fit one with more weights.")
-        self.model, self.ground = model, Ground.of(model)
-        self.inputs: tuple[Input, ...] = inputs_of(model, self.ground)
+        self.model = model
+        self.inputs, self.ground = inputs_and_ground(model)
         simplifier = Simplifier(len(self.inputs))
         self.raw, self.outputs = simplifier.raw, simplifier.outputs(model.program)
         self.labels: list[Label] = np.array(model.target.classes or ()).tolist()
@@ -53,6 +52,7 @@ class Plan:
             Result(name, {ANSWER: "label", "outside": "flag"}.get(output, "number"), self.outputs[output], at, output)
             for name, (output, at) in result_columns(model.target, self.outputs).items()
         ]
+        self.results += [Result("", "state", self.outputs["state"], at, "state") for at in range(model.state)]
         self.operations = in_order([result.operation for result in self.results])[1:]
 
     @property
@@ -82,7 +82,9 @@ class Plan:
         rng, cells = np.random.default_rng(seed), sum(operation.width for operation in self.operations)
         rows = self.ground.rows(int(np.clip(_PROBE_CELLS // cells, _FEWEST_PROBES, _MOST_PROBES)), rng, beyond)
         odd = slice(2 * len(rows) // 3, None)
-        rows[odd] = self.ground.with_odd_cells(rows[odd], rng)
+        given = rows.shape[1] - self.model.state
+        rows[odd, :given] = self.ground.with_odd_cells(rows[odd], rng)[:, :given]
+        rows[:, given : given + 1] = 1  # a series has started
         return rows
 
     @cached_property

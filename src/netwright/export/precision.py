@@ -37,7 +37,7 @@ _ACTIVATIONS: dict[str, Callable[[Singles], Singles]] = {
 
 def single_precision(plan: Plan) -> set[Operation]:
     """The layers and the activations between them, or nothing. The preparation always keeps double precision."""
-    if "sign" in plan.kinds:  # the least error could turn it over
+    if "sign" in plan.kinds or plan.model.state:  # the least error could turn it over, or grow by feedback
         return set()
     layers = {operation for operation in plan.operations if isinstance(operation.step, Layer)}
     hidden = {source for layer in layers for source in layer.sources if source.kind in _ACTIVATIONS}

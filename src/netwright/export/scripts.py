@@ -70,6 +70,10 @@ def python_files(plan: Plan, path: Path) -> Export:
     if path.stem in sys.stdlib_module_names:
         raise InputError(f"{path.name} would hide Python's own module of that name. Choose another.")
     source = _source("python", plan, _PYTHON)
+    if plan.model.state:
+        return Export(
+            {path: source.encode()}, "Make a state with new_state(), and call step(state, row) for each row in turn."
+        )
     loading = f"From {path.stem} import predict" if path.stem.isidentifier() else "Load it with runpy.run_path"
     return Export({path: source.encode()}, f"{loading}, and call predict({_example(plan, repr)}).")
 

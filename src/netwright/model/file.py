@@ -22,7 +22,7 @@ from netwright.tables.dataset import Target
 from netwright.tables.schema import Column, Schema
 from netwright.tables.table import Kind
 
-FORMAT, FORMAT_VERSION = "netwright model", 2
+FORMAT, FORMAT_VERSION = "netwright model", 3
 MODEL_NAME = "model.netwright"  # inside a result folder
 
 _DESCRIPTION, _ARRAYS = "model.json", "arrays.bin"
@@ -68,6 +68,7 @@ def model_bytes(model: Model) -> bytes:
         "target": asdict(model.target),
         **listed(model.program),
         "encoding": model.encoding and listed(model.encoding),
+        "state": model.state,
         "intervals": model.intervals and described(model.intervals),
         "notes": [asdict(note) for note in model.notes],
         "record": model.record,
@@ -127,6 +128,8 @@ def _migrated(description: dict[str, Any]) -> dict[str, Any]:
         description["encoding"] = None
         for column in description["schema"]["columns"]:
             column["kind"] = "number" if column["levels"] is None else "category"
+    if description["version"] < 3:
+        description["state"] = 0
     return description
 
 
@@ -158,8 +161,10 @@ def _rebuilt(description: dict[str, Any], arrays: bytes) -> Model:
         description["record"],
         description["estimator"],
         description["encoding"] and program(description["encoding"]),
+        description["state"],
     )
-    trial = model.program.run(np.full((1, len(columns)), np.nan))["prediction"]
+    gaps = np.full((1, len(columns) + len(model.target.names) * bool(model.state)), np.nan)
+    trial = model.program.run(np.c_[gaps, np.zeros((1, model.state))])["prediction"]
     if trial.shape[1] != len(model.target.classes or model.target.names) or not np.isfinite(trial).all():
         raise ValueError("its steps do not give its targets")
     return model

@@ -98,6 +98,7 @@ class Model:
     record: dict[str, Any] = field(default_factory=dict)
     estimator: dict[str, Any] = field(default_factory=dict)
     encoding: Program | None = None  # for one network: from targets to what its outputs learn, to train it further
+    state: int = 0  # for a series: how many values the program carries from one step to the next
 
     @property
     def n_weights(self) -> int:

@@ -8,7 +8,7 @@ CREATOR = "Netwright"  # in each figure's metadata
 
 _FIGURE = re.compile(
     r"((predicted|response)-\w+|residuals|errors|coverage|importance|confusion|roc|precision-recall|calibration"
-    r"|search|network|training|learning|garson|olden)(-\w+)?\.(svg|png)"
+    r"|search|network|training|learning|garson|olden|trajectory|autocorrelation)(-\w+)?\.(svg|png)"
 )
 
 

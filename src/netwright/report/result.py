@@ -14,7 +14,7 @@ from netwright.atomic import write_files
 from netwright.errors import InputError, listed
 from netwright.notes import Note, warn_of
 from netwright.report import listings, prose
-from netwright.report.figures.rendering import Picture, picture_of, plots_of
+from netwright.report.figures.rendering import Picture, figure_files, picture_of, plots_of
 from netwright.report.figures.search import learning_plot
 from netwright.report.figures.style import WIDTH, Plot
 from netwright.report.layout import templates
@@ -36,11 +36,7 @@ def report_files(study: Study) -> tuple[bytes, dict[str, bytes], list[Note]]:
         if (table := learning.result()) is not None:
             pictures.append(picture_of(learning_plot(study, table), helper))
         page = page_of(study, pictures).encode()
-    files = {f"{own.plot.name}.svg": own.svg for own in pictures}
-    files |= {f"{own.plot.name}.png": own.png.result() for own in pictures}
-    undrawn = "".join(sorted(set().union(*(own.undrawn for own in pictures))))[:10]
-    reason = "no installed font has them. Install one, such as Noto, or use the SVG files"
-    return page, files, [Note(f"The PNG figures show boxes for {undrawn!r}", reason, True)] * bool(undrawn)
+    return page, *figure_files(pictures)
 
 
 class Report:

@@ -94,8 +94,8 @@ def make_dataset(
         target,
         y,
         _weights(weights, table),
-        None if groups is None else _group_codes(groups, table),
-        None if times is None else _times(times, table),
+        None if groups is None else group_codes(groups, table),
+        None if times is None else read_times(times, table),
         None if subsets is None else _subset_codes(subsets, table),
     )
     unknown = np.isnan(y).reshape(len(y), -1).any(axis=1)
@@ -216,7 +216,7 @@ def _weights(weights: Any, table: Table) -> Doubles:
     return values
 
 
-def _group_codes(groups: Any, table: Table) -> Indices:
+def group_codes(groups: Any, table: Table) -> Indices:
     cells = column_of(groups, "groups", table).columns[0]
     if (given := as_array(groups)).dtype.kind in "iu":  # long identifiers would merge as floats
         return np.unique(given.ravel(), return_inverse=True)[1]
@@ -228,7 +228,7 @@ def _group_codes(groups: Any, table: Table) -> Indices:
     return text.rank("dense").to_numpy().astype(np.int64) - 1
 
 
-def _times(times: Any, table: Table) -> Doubles:
+def read_times(times: Any, table: Table) -> Doubles:
     """Numbers that put the rows in order."""
     column = times if isinstance(times, Table) else column_of(times, "times", table)
     kind, parsed = guessed_kind(column, column.names[0])

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -63,13 +64,22 @@ class EpochTrainer(Trainer):
 class Run:
     """A trained network and how it came about. Losses are weighted means over rows, one for each epoch."""
 
-    architecture: Architecture
     weights: Singles
     training_curve: list[float]
     validation_curve: list[float]
     best_epoch: int  # counted from 1; 0 is the starting weights
     effective_parameters: float | None
     stop: Stop
+
+
+@dataclass(frozen=True)
+class Limits:
+    """`untrained` is the loss by which divergence is judged."""
+
+    epochs: int
+    patience: int
+    untrained: float
+    start_counts: bool = False
 
 
 def train(
@@ -96,43 +106,57 @@ def train(
     problem = Problem(architecture, work, weights, training.only(training.chosen), max_epochs, rng)
     validation_weight = validation.total_weight if validation else 0.0
     untrained = _untrained_loss(architecture, training, work, weights)
+    validate = (lambda: summed_loss(work, weights, validation) / validation_weight) if validation else None
+    limits = Limits(stop_after or max_epochs, patience, untrained, start_counts)
+    return drive(partial(trainer.run, problem), weights, validate, limits, control, on_epoch)
+
+
+def drive(
+    run: Callable[[Callable[[Epoch | None], bool]], None],
+    weights: Singles,
+    validate: Callable[[], float] | None,
+    limits: Limits,
+    control: Control,
+    on_epoch: Callable[[int, Epoch, float | None], Stop | None] | None = None,
+) -> Run:
+    """The loop itself, for a network of any kind. `run` changes the weights in place, as a trainer does."""
     losses: list[float] = []
     validation_losses: list[float] = []
     best_weights, best_loss, best_epoch, effective = weights.copy(), math.inf, 0, None
-    if start_counts and validation:
-        best_loss = summed_loss(work, weights, validation) / validation_weight
+    if limits.start_counts and validate:
+        best_loss = validate()
     stop: Stop | None = None
 
     def goes_on(epoch: Epoch | None) -> bool:
         nonlocal best_loss, best_epoch, effective, stop
         if epoch is not None:
             losses.append(epoch.loss)
-            if not epoch.loss < _BLOWN_UP * untrained:  # NaN too
+            if not epoch.loss < _BLOWN_UP * limits.untrained:  # NaN too
                 raise _diverged(len(losses))
-            if validation:
-                validation_losses.append(summed_loss(work, weights, validation) / validation_weight)
-            if not validation or validation_losses[-1] < best_loss:
+            if validate:
+                validation_losses.append(validate())
+            if not validate or validation_losses[-1] < best_loss:
                 best_weights[:] = weights
-                best_loss = validation_losses[-1] if validation else epoch.loss
+                best_loss = validation_losses[-1] if validate else epoch.loss
                 best_epoch, effective = len(losses), epoch.effective_parameters
             if on_epoch:
-                stop = on_epoch(len(losses), epoch, validation_losses[-1] if validation else None)
-            if not stop and len(losses) >= (stop_after or max_epochs):
+                stop = on_epoch(len(losses), epoch, validation_losses[-1] if validate else None)
+            if not stop and len(losses) >= limits.epochs:
                 stop = Stop.MAX_EPOCHS
-            elif not stop and len(losses) - best_epoch >= patience:
+            elif not stop and len(losses) - best_epoch >= limits.patience:
                 stop = Stop.VALIDATION
         stop = stop or control.reason_to_stop()
         return not stop
 
     with one_blas_thread():
-        trainer.run(problem, goes_on)
+        run(goes_on)
     if not losses:
         best_weights[:] = weights  # part of an epoch is better than none
     if not np.isfinite(best_weights).all() or (
-        len(losses) > 2 and best_epoch and losses[best_epoch - 1] > _ENDED_WORSE * untrained
+        len(losses) > 2 and best_epoch and losses[best_epoch - 1] > _ENDED_WORSE * limits.untrained
     ):
         raise _diverged(max(len(losses), 1))
-    return Run(architecture, best_weights, losses, validation_losses, best_epoch, effective, stop or Stop.CONVERGED)
+    return Run(best_weights, losses, validation_losses, best_epoch, effective, stop or Stop.CONVERGED)
 
 
 def _untrained_loss(architecture: Architecture, rows: Rows, work: Workspace, weights: Singles) -> float:

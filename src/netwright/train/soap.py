@@ -9,6 +9,7 @@ from netwright.arrays import aligned_zeros
 from netwright.engine.curves import Ramps
 from netwright.engine.descent import LINEAR_DECAY, Moments, StepPlan
 from netwright.engine.network import CURVES_PER_INPUT
+from netwright.engine.passes import NO_STATE
 from netwright.engine.random import new_state
 from netwright.engine.soap import SoapPlan, SoapState, set_weights, soap_steps
 from netwright.train.descent import steps_between_pauses
@@ -57,15 +58,23 @@ class Soap(EpochTrainer):
 
     def _first_state(self, problem: Problem) -> SoapState:
         architecture, size = problem.architecture, problem.weights.size
-        free, gradient, mean, mean_square = (aligned_zeros(size + architecture.sizes[0]) for _ in range(4))
+        state = first_state(size, architecture.sizes[0], [inputs + 1 for inputs in architecture.sizes[:-1]])
+        free = state.free
         free[:size], free[size:] = problem.weights, 1
         heights = architecture.table(free[:size])
         heights[:] = 0  # each curve starts as a straight line
         heights[self.ramps.starts[:-1]] = problem.rng.standard_normal((len(architecture.knots), CURVES_PER_INPUT))
-        sides = [inputs + 1 if inputs < _LARGEST_BASIS else 0 for inputs in architecture.sizes[:-1]]
-        ends = np.cumsum(np.square(sides))
-        bases_at = np.where(sides, ends - np.square(sides), -1).astype(np.int64)
-        bases = np.concatenate([np.eye(side, dtype=np.float32).ravel() for side in sides])
-        spares = (aligned_zeros(max(size, max(sides) ** 2)) for _ in range(2))
-        adam = Moments(gradient, mean, mean_square, new_state(problem.rng))
-        return SoapState(adam, free, aligned_zeros(size), bases_at, bases, np.zeros_like(bases), *spares)
+        state.adam.random[:] = new_state(problem.rng)
+        return state
+
+
+def first_state(size: int, gates: int, heights: list[int]) -> SoapState:
+    """For so many weights, in layers with so many rows."""
+    free, gradient, mean, mean_square = (aligned_zeros(size + gates) for _ in range(4))
+    sides = [rows if rows <= _LARGEST_BASIS else 0 for rows in heights]
+    ends = np.cumsum(np.square(sides))
+    bases_at = np.where(sides, ends - np.square(sides), -1).astype(np.int64)
+    bases = np.concatenate([np.eye(side, dtype=np.float32).ravel() for side in sides])
+    spares = (aligned_zeros(max(size, max(sides) ** 2)) for _ in range(2))
+    adam = Moments(gradient, mean, mean_square, NO_STATE.copy())
+    return SoapState(adam, free, aligned_zeros(size), bases_at, bases, np.zeros_like(bases), *spares)

@@ -47,8 +47,11 @@ class _Writer:
         self._read_inputs(plan)
         for operation in plan.operations:
             self._write(operation)
-        for place, result in enumerate(plan.results):
+        named = len(plan.results) - plan.model.state
+        for place, result in enumerate(plan.results[:named]):
             self._say("result", f"y[{place}] = {self._value(result.operation, False)}[{result.column}];")
+        if plan.model.state:
+            self._loop("copy", plan.model.state, f"y[{named} + i] = {self._value(plan.outputs['state'], False)}[i]")
 
     def _say(self, kind: str, line: str) -> None:
         self.used[kind] += 1
@@ -173,7 +176,10 @@ def floating_core(plan: Plan, prefix: str) -> Core:
     )
 
     def vectors(raw: Doubles) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        slack = [TOLERANCE * plan.spreads[own.column] if own.kind == "number" else 0.0 for own in plan.results]
+        slack = [
+            TOLERANCE * plan.spreads[own.column] if own.kind == "number" else TOLERANCE * (own.kind == "state")
+            for own in plan.results
+        ]
         return raw, plan.results_in(plan.values(raw)), np.array(slack)
 
     return Core(source, "double", footprint, vectors)

@@ -30,7 +30,7 @@ _RESERVED = frozenset(
     template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unix unsigned using
     virtual void volatile wchar_t while xor xor_eq""".split()  # noqa: SIM905
 )
-_OWN_MACROS = ("h", "gap", "unknown", "no_category", "n_inputs", "n_results", "n_classes", "counts", "main")
+_OWN_MACROS = ("h", "gap", "unknown", "no_category", "n_inputs", "n_results", "n_classes", "counts", "main", "n_state")
 _STANDARD_HEADERS = (
     "assert",
     "errno",
@@ -61,22 +61,30 @@ def c_files(plan: Plan, path: Path, prefix: str | None, fixed: bool, test: Datas
         raise InputError(f"The prefix {prefix!r} is no name in C. Use a letter, then up to 30 letters, digits or _.")
     program = quantised(plan) if fixed else None
     core = fixed_core(program, prefix) if program else floating_core(plan, prefix)
-    size = replace(core.footprint, code=core.footprint.code + field_code(len(plan.inputs), len(plan.results), fixed))
+    size = replace(
+        core.footprint,
+        code=core.footprint.code
+        + field_code(len(plan.inputs) - plan.model.state, len(plan.results) - plan.model.state, fixed),
+    )
     vectors = _vectors(plan, core, prefix)
     self_test = (4 if fixed else 8) * sum(own.count(",") + 1 for own in vectors) + 150
     stack = size.stack + _CALL_STACK + (len(plan.inputs) + len(plan.results)) * (4 if fixed else 8)
+    state = f"a state of {8 * plan.model.state:,}" if plan.model.state else "no other"
     lines = [
         f"Flash: about {round(size.flash, -2):,} bytes on a Cortex-M0 at -Os ({size.constants:,} of constants, "
         f"{round(size.code, -1):,} of code, {round(size.routines, -1):,} of the compiler's arithmetic routines). "
         f"The self-test adds {round(self_test, -2):,}.",
-        f"RAM: about {round(stack, -1):,} bytes of stack, and no other.",
+        f"RAM: about {round(stack, -1):,} bytes of stack, and {state}.",
         f"Multiply-adds: {plan.multiply_adds:,} a row.",
         *(loss_of_accuracy(program, test) if program else []),
     ]
     values = {"plan": plan, "core": core, "p": prefix, "P": prefix.upper(), "header": header.name, "facts": lines[:3]}
     values |= _names(plan) | {"vectors": vectors, "literal": _literal, "gap_code": GAP_CODE}
     files = {source: rendered("c_source", **values).encode(), header: rendered("c_header", **values).encode()}
-    return Export(files, "\n".join([*lines, f"Call {prefix}_predict; {header.name} says how."]))
+    return Export(
+        files,
+        "\n".join([*lines, f"Call {prefix}_{'step' if plan.model.state else 'predict'}; {header.name} says how."]),
+    )
 
 
 def _names(plan: Plan) -> dict[str, Any]:
@@ -98,7 +106,7 @@ def _names(plan: Plan) -> dict[str, Any]:
 def _vectors(plan: Plan, core: Core, prefix: str) -> list[str]:
     """The inputs, the results and their slack. One row has gaps, and none is near a change of class or of flag."""
     raw = plan.probes[plan.raw]
-    exact = [place for place, result in enumerate(plan.results) if result.kind != "number"]
+    exact = [place for place, result in enumerate(plan.results) if result.kind in ("label", "flag")]
     results = plan.results_in(plan.probes)[:, exact]
     steady = np.ones(len(raw), bool)
     for nudge in (-1e-3, 1e-3):

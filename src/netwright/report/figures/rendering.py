@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from netwright.export.source_text import identifiers
+from netwright.notes import Note
 from netwright.report.figures.classes import class_plots
 from netwright.report.figures.fonts import font_for
 from netwright.report.figures.inputs import connection_plots, importance_plots, response_plots
@@ -75,3 +76,12 @@ def _png(pixels: np.ndarray) -> bytes:
     about.add_text("Software", CREATOR)
     Image.fromarray(pixels).convert("RGB").save(file, "png", compress_level=3, dpi=(DPI, DPI), pnginfo=about)
     return file.getvalue()
+
+
+def figure_files(pictures: Sequence[Picture]) -> tuple[dict[str, bytes], list[Note]]:
+    """By name; and a warning if the PNG files lack some letters."""
+    files = {f"{own.plot.name}.svg": own.svg for own in pictures}
+    files |= {f"{own.plot.name}.png": own.png.result() for own in pictures}
+    undrawn = "".join(sorted(set().union(*(own.undrawn for own in pictures))))[:10]
+    reason = "no installed font has them. Install one, such as Noto, or use the SVG files"
+    return files, [Note(f"The PNG figures show boxes for {undrawn!r}", reason, True)] * bool(undrawn)

@@ -1,0 +1,121 @@
+"""`netwright series`: read, design, score on later rows, and write the result folder."""
+
+import json
+import sys
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from netwright import __version__
+from netwright.cli.fit import Output, Sources, units_given
+from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed, write_result
+from netwright.cli.results import command_line
+from netwright.cli.tables import echoed, table_for_model, table_to_learn
+from netwright.cli.terminal import say, say_notes
+from netwright.errors import InputError, listed
+from netwright.estimators.series import SeriesRegressor, settled_record
+from netwright.files.writing import csv_pieces
+from netwright.model.file import MODEL_NAME, model_bytes
+from netwright.model.model import Model
+from netwright.progress import progress_display
+from netwright.report.names import FIGURES_NAME, REPORT_NAME
+from netwright.series.records import record_for, record_in
+from netwright.series.scoring import SeriesScores, score_series
+from netwright.tables.dataset import Target
+from netwright.tables.roles import Roles
+from netwright.tables.schema import learn_schema
+from netwright.tables.table import Table
+
+_TRAINING_SHARE = 0.7
+
+
+def run_series(sources: Sources, roles: Roles, output: Output, options: dict[str, Any]) -> None:
+    cells, table, roles, guesses = table_to_learn(sources.path, sources.reading, roles)
+    if twice := {name for name in roles.special if roles.special.count(name) > 1}:
+        raise InputError(f"{listed(sorted(twice))} is named twice. Give each column one role.")
+    units, target = units_given(output.units, table, guesses), Target(roles.targets)
+    record = record_in(table, roles.targets, roles.time, roles.group)
+    inputs = replace(record.table.without([*roles.special, *roles.ignored]), whole=tuple(table.names))
+    record, notes = settled_record(replace(record, table=inputs))
+    say_notes(guesses := [*guesses, *notes])
+    test = None
+    if path := sources.test_path:  # a bad cell there should cost no training
+        contents, test = table_for_model(
+            path, sources.reading_of(path), schema := learn_schema(record.table)[0], target
+        )
+        test.require([*target.names, *filter(None, [roles.time])])
+        cells, _ = contents.table, schema.encode(test)
+    estimator, folder = SeriesRegressor(**options), output.folder
+    with (
+        claimed(folder, output.overwrite, [sources.path, path or sources.path], output.report),
+        progress_display() if output.verbose or sys.stderr.isatty() else nullcontext() as progress,
+    ):
+        control, share = estimator.control(progress), 1 if test else 0.55
+        with control.stage(0, share, "model"), control.within(share):
+            model, arx = estimator.design(record, target, control)
+        facts = model.record["series"] | {"time": roles.time, "group": roles.group}
+        model = replace(model, record=model.record | {"series": facts, "units": units}, notes=(*guesses, *model.notes))
+        say_notes(model.notes[len(guesses) :])
+        if test:
+            scores = score_series(model, arx, record_for(model, test))
+        else:
+            with control.stage(share, 1, "assessment"):
+                earlier = estimator.design(record.before(_TRAINING_SHARE), target, control)
+            scores = score_series(*earlier, record, _TRAINING_SHARE)
+        files: dict[str, Iterable[bytes]] = {
+            MODEL_NAME: [model_bytes(model)],
+            PREDICTIONS_NAME: _runs(cells, model, scores),
+        }
+        try:
+            files |= _report(model, scores) if output.report else {}
+        finally:  # nothing that befalls the report may cost the model
+            summary = _summary(model, scores, len(record)) | {"columns": asdict(roles), "files": [*files, SUMMARY_NAME]}
+            write_result(
+                folder, files | {SUMMARY_NAME: [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]}
+            )
+    print(
+        f"A model of {', '.join(target.names)} with {model.n_weights:,} weights, from {len(record):,} rows.\n{scores}"
+    )
+    say(f"Wrote the model{', its report' * output.report} and its scores to {folder}.")
+    say(f"Next: {command_line('predict', folder, 'NEW_ROWS.csv')}")
+
+
+def _report(model: Model, scores: SeriesScores) -> dict[str, Iterable[bytes]]:
+    from netwright.report.series import series_files
+
+    page, figures, notes = series_files(model, scores, model.units, command_line(*sys.argv[1:]))
+    say_notes(notes)
+    return {REPORT_NAME: [page]} | {f"{FIGURES_NAME}/{name}": [content] for name, content in figures.items()}
+
+
+def _runs(cells: Table, model: Model, scores: SeriesScores) -> Iterable[bytes]:
+    """The scored rows as the file spelled them, with every prediction of them."""
+    results = {
+        f"{f'{rival}_' * (rival != 'netwright')}{way}_{name}": values[scores.scored, place]
+        for rival, runs in scores.runs.items()
+        for way, values in runs.items()
+        for place, name in enumerate(model.target.names)
+    }
+    lines = scores.record.table.row_numbers[scores.scored]
+    return csv_pieces(echoed(cells.take(np.searchsorted(cells.row_numbers, lines)), model), results)
+
+
+def _summary(model: Model, scores: SeriesScores, rows: int) -> dict[str, Any]:
+    return {
+        "netwright": __version__,
+        "task": "series",
+        "target": list(model.target.names),
+        "rows": rows,
+        "weights": model.n_weights,
+        "test": scores.test,
+        "test_method": scores.method,
+        "test_rows": int(scores.scored.sum()),
+        "baselines": scores.baseline_scores,
+        "findings": [asdict(note) for note in scores.findings],
+        **{name: model.record[name] for name in ("series", "lags", "leaderboard")},
+        "options": model.estimator["options"],
+        "notes": [asdict(note) for note in model.notes],
+    }

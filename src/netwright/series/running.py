@@ -1,0 +1,65 @@
+"""Running a series' model over a record. Like any prediction, it needs NumPy alone."""
+
+import numpy as np
+
+from netwright.arrays import Doubles, Flags
+from netwright.model.model import Model, Prediction
+from netwright.notes import Note
+from netwright.series.records import Record
+
+_STATE_CELLS = 4_000_000  # kept at once, for forecasts
+
+
+def forecasts(model: Model, record: Record, visible: Flags | None = None, horizon: int = 1) -> Prediction:
+    """Each row's target from the inputs up to that row, and the measured targets up to `horizon` rows before it.
+
+    Targets that are not `visible` count as not measured, and the model's own predictions stand in for them.
+    """
+    raw, notes = model.schema.read(record.table) if model.schema.columns else (np.empty((len(record), 0)), [])
+    y = record.y if visible is None else np.where(visible[:, None], record.y, np.nan)
+    known = np.c_[raw, np.where(record.begins[:, None], np.nan, np.roll(y, 1, axis=0))]
+    unknown, program = np.c_[raw, np.full(y.shape, np.nan)], model.program.only("prediction", "state")
+    values, starts = np.empty(y.shape), np.flatnonzero(record.begins)
+    lengths, state = record.ends[starts] - starts, np.zeros((starts.size, model.state))
+    waiting: list[tuple[np.ndarray, Doubles]] = []
+    for age in range(int(lengths.max())):  # all the stretches side by side
+        going = lengths > age
+        starts, lengths, rows = starts[going], lengths[going], starts[going] + age
+        outputs = program.run(np.c_[known[rows], state[going]])
+        state = outputs["state"]
+        if horizon == 1 or not age:
+            values[rows] = outputs["prediction"]
+        waiting += [(rows, state)] * (horizon > 1)
+        if waiting and (len(waiting) * state.size > _STATE_CELLS or age == lengths.max() - 1):
+            origins, ahead = (np.concatenate(own) for own in zip(*waiting, strict=True))
+            for steps in range(1, horizon):
+                within = origins + steps < record.ends[origins]
+                origins, later = origins[within], program.run(np.c_[unknown[origins[within] + steps], ahead[within]])
+                ahead, wanted = later["state"], record.begins[origins] | (steps == horizon - 1)
+                values[origins[wanted] + steps] = later["prediction"][wanted]
+            waiting = []
+    flags = model.program.only("outside").run(known)
+    return Prediction(model.target, {"prediction": values, **flags}, tuple(notes))
+
+
+def as_used(model: Model, record: Record, history: int | None = None) -> Prediction:
+    """In the table's own order. `history` is how many of each stretch's first targets may be seen.
+
+    By default a model for a horizon sees all. One for free run simulates a stretch whose targets are all known from
+    its first few; and goes on from the latest measurement in one where some are missing.
+    """
+    facts, notes = model.record["series"], []
+    visible = np.ones(len(record), bool) if history is None else record.ages < history
+    if history is None and not facts["horizon"]:
+        complete = np.bincount(record.starts, np.isnan(record.y).any(axis=1))[record.starts] == 0
+        visible = ~complete | (record.ages < facts["history"])
+        if not visible.all():
+            reason = "every target is given, and the model is for free run (--history, or history=, sets the number)"
+            notes.append(Note(f"Simulated from the first {facts['history']} measured targets", reason))
+    if np.isnan(record.y[record.ages < facts["history"]]).all():
+        reason = f"the first {facts['history']} rows have no measured target, so early predictions may be far off"
+        notes.append(Note("Started from the targets' mean", reason, True))
+    found = forecasts(model, record, visible, facts["horizon"] or 1)
+    return Prediction(
+        model.target, {name: record.as_given(own) for name, own in found.outputs.items()}, (*found.notes, *notes)
+    )

@@ -1,0 +1,208 @@
+"""Networks with feedback: their gradients, the lags, the two errors, and their exports."""
+
+import io
+import json
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+import runtimes
+
+from netwright import ElmanRegressor, InputError, JordanRegressor, NarxRegressor, SeriesRegressor, load
+from netwright.engine.recurrence import Series, Shape, window_loss
+from netwright.series import members
+from netwright.train.through_time import Windows, first_weights, matrices
+
+
+@pytest.fixture(autouse=True)
+def shorter_search(monkeypatch):
+    monkeypatch.setattr(members, "_REGIMES", {"firm": (2.0, 20, 0.1), "moderate": members._REGIMES["moderate"]})
+
+
+def plant(count, rng, noise=0.05):
+    u, y = np.repeat(rng.uniform(-3, 3, count // 5), 5), np.zeros(count)
+    for t in range(1, count):
+        y[t] = 0.9 * y[t - 1] + 0.5 * np.tanh(u[t - 1])
+    return pd.DataFrame({"u": u}), pd.Series(y + rng.normal(0, noise, count), name="y")
+
+
+def twin_loss(shape, weights, u, y, starts, history, length, reach):
+    hidden, last = matrices(shape, weights)
+    loss = 0.0
+    for start in starts:
+        context, earlier = np.zeros(shape.context), np.zeros(shape.lags * shape.targets)
+        for step, row in enumerate(range(start, min(start + history + length, len(y)))):
+            reads = np.r_[u[row], earlier, 1]
+            units = np.tanh(np.r_[context, reads] @ hidden)
+            output = np.r_[reads, units] @ last
+            loss += np.nansum((output - y[row]) ** 2) / 2 * (step >= history)
+            fed = np.where((step < history) & ~np.isnan(y[row]), y[row], np.clip(output, -reach, reach))
+            context, earlier = units[: shape.context], np.r_[fed, earlier][: earlier.size]
+    return loss
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [Shape(3, 1, 4, 5, 0), Shape(2, 2, 0, 17, 17), Shape(2, 2, 3, 4, 4), Shape(1, 1, 1, 3, 0), Shape(0, 1, 2, 0, 0)],
+    ids=str,
+)
+def test_gradients_through_time_agree_with_finite_differences(shape, rng):
+    u, y = (rng.normal(size=(40, width)).astype(np.float32) for width in (shape.inputs, shape.targets))
+    y[rng.random(y.shape) < 0.2] = np.nan
+    weights, starts = first_weights(shape, rng), np.array([0, 7, 31])
+    weights += rng.normal(0, 0.15, weights.size)
+    windows, gradient = (
+        Windows(Series(u.ravel(), y.ravel(), np.full(40, 40), 0.9), starts, 3, 12),
+        np.zeros_like(weights),
+    )
+    loss, _ = window_loss(shape, weights, windows.series, starts, windows.tape(shape, 3), gradient)
+
+    def twin(change):
+        return twin_loss(shape, weights.astype(np.float64) + change, u, y, starts, 3, 12, 0.9)
+
+    assert loss == pytest.approx(twin(0), rel=1e-5)
+    differences = [(twin(step) - twin(-step)) / 2e-6 for step in 1e-6 * np.eye(weights.size)]
+    np.testing.assert_allclose(gradient, differences, atol=1e-5 * np.abs(differences).max())
+
+
+@pytest.mark.parametrize("kind", [NarxRegressor, ElmanRegressor, JordanRegressor])
+def test_each_kind_simulates_a_plant_down_to_its_noise(kind, rng):
+    model, test = kind(n_networks=2).fit(*plant(600, rng)), plant(300, rng)
+    scores = model.evaluate(*test)
+    assert scores.test["free_run_rmse"] < 0.08 < scores.baseline_scores["arx"]["free_run_rmse"] / 2
+    assert all(name.lower().startswith(kind.__name__[:4].lower()) for name in model.leaderboard_["candidate"])
+    np.testing.assert_allclose(np.std((model.predict(*test) - test[1])[8:]), scores.test["free_run_rmse"], rtol=0.1)
+
+
+def test_a_random_walk_is_no_better_than_the_last_value(cli, rng, tmp_path):
+    pd.DataFrame({"y": rng.normal(size=400).cumsum()}).to_csv(tmp_path / "walk.csv", index=False)
+    for horizon in ([], ["--horizon", 1]):
+        done = cli(
+            "series",
+            tmp_path / "walk.csv",
+            "--target",
+            "y",
+            *horizon,
+            "--out",
+            tmp_path / "m",
+            "--overwrite",
+            "--no-report",
+        )
+        assert "no better than the last value" in done.stdout
+
+
+def test_a_dead_time_is_found_and_no_window_crosses_a_gap_or_a_group(rng):
+    u = rng.normal(size=(2, 260))
+    rows = pd.DataFrame({"rig": np.repeat(["a", "b"], 260), "t": np.tile(np.arange(260), 2), "u": u.ravel()})
+    rows["y"] = np.roll(u, 3, axis=1).ravel()
+    rows = rows.query("3 <= t < 100 or t >= 150").sample(frac=1, random_state=0)
+    when = {"times": rows.t, "groups": rows.rig}
+    model = SeriesRegressor(n_networks=2).fit(rows[["u"]], rows.y, **when)
+    assert model.lags_ == {"target": 0, "inputs": {"u": [3, 3]}}
+    assert "2 gaps" in str(model.notes_[-2])
+    found, after = model.predict(rows[["u"]], rows.y, **when), ((rows.t >= 150) & (rows.rig == "b")).to_numpy()
+    settled = ((rows.t > 10) & ~rows.t.between(150, 158)).to_numpy()
+    np.testing.assert_allclose(found[settled], rows.y[settled], atol=1e-3)
+    changed = rows.assign(u=np.where(after, rows.u, 9), y=np.where(after, rows.y, 9))
+    np.testing.assert_array_equal(model.predict(changed[["u"]], changed.y, **when)[after], found[after])
+
+
+def test_the_command_reports_both_errors_and_a_free_run_does_not_see_the_future(cli, rng, tmp_path):
+    for name, count in (("train", 500), ("test", 200)):
+        x, y = plant(count, rng)
+        x.assign(t=4 * np.arange(count), y=y).to_csv(tmp_path / f"{name}.csv", index=False)
+    options = [
+        "--target",
+        "y",
+        "--time",
+        "t",
+        "--test",
+        tmp_path / "test.csv",
+        "--unit",
+        "y=V",
+        "--out",
+        tmp_path / "m",
+    ]
+    assert cli("series", tmp_path / "train.csv", *options).returncode == 0
+    summary, runs = (
+        json.loads((tmp_path / "m" / "summary.json").read_text()),
+        pd.read_csv(tmp_path / "m" / "predictions.csv"),
+    )
+    for way in ("one_step", "free_run"):
+        assert summary["test"][f"{way}_rmse"] == pytest.approx(np.sqrt(np.mean((runs.y - runs[f"{way}_y"]) ** 2)))
+    assert summary["baselines"]["last_value"]["one_step_rmse"] == pytest.approx(np.sqrt(np.mean(y.diff()[8:] ** 2)))
+    assert json.loads(cli("evaluate", tmp_path / "m", tmp_path / "test.csv").stdout)["rmse"] == summary["test"]["rmse"]
+    x.assign(t=4 * np.arange(200), y=y.where(y.index < 8)).to_csv(tmp_path / "hidden.csv", index=False)
+    for name in ("test.csv", "hidden.csv"):
+        found = pd.read_csv(io.StringIO(cli("predict", tmp_path / "m", tmp_path / name).stdout))
+        np.testing.assert_allclose(found.predicted_y[8:], runs.free_run_y, rtol=1e-12)
+    assert {"trajectory-free_run.png", "autocorrelation.svg"} < {
+        own.name for own in (tmp_path / "m" / "figures").iterdir()
+    }
+    assert "In free run, predictions of y" in (tmp_path / "m" / "report.html").read_text(encoding="utf-8")
+    x.assign(t=np.arange(200), y=y).to_csv(tmp_path / "faster.csv", index=False)
+    assert "Resample" in cli("predict", tmp_path / "m", tmp_path / "faster.csv").stderr
+    assert "cannot be exported to onnx" in cli("export", tmp_path / "m", "--out", tmp_path / "m.onnx").stderr
+    assert "no best inputs" in cli("optimise", tmp_path / "m", "--maximise", "y").stderr
+
+
+@pytest.mark.parametrize("kind", [NarxRegressor, ElmanRegressor])
+def test_c_and_python_follow_the_model_for_200_steps(kind, rng, tmp_path):
+    x, y = plant(400, rng)
+    y = pd.DataFrame({"y": y, "z": 1e3 * np.tanh(y)})
+    kind(n_networks=2, input_lags=(0, 2)).fit(x, y).save(tmp_path / "model")
+    model, x, y = load(tmp_path / "model"), x[:200], y[:200].where(np.c_[np.arange(200) < 8, np.arange(200) % 50 < 9])
+    wanted, before = model.predict(x, y), y.shift(1).to_numpy()
+    model.export(tmp_path / "net.py")
+    module = runpy.run_path(str(tmp_path / "net.py"))
+    state, rows = module["new_state"](), np.c_[x.u, before].tolist()
+    found = [module["step"](state, dict(zip(["u", "previous_y", "previous_z"], row, strict=True))) for row in rows]
+    np.testing.assert_allclose(pd.DataFrame(found)[["predicted_y", "predicted_z"]], wanted, rtol=1e-9, atol=1e-9)
+    model.export(tmp_path / "net.c")
+    cases = ",".join("{" + str(row)[1:-1].replace("nan", "NET_GAP") + "}" for row in rows)
+    calls = f"""{{ net_inputs in[] = {{{cases}}}; net_state state = {{{{0}}}}; net_results out; int i;
+        if (net_self_test()) return 3;
+        for (i = 0; i < 200; i++) {{
+            net_step(&state, in + i, &out); printf("%.17g %.17g\\n", out.predicted_y, out.predicted_z); }} }}"""
+    np.testing.assert_allclose(np.loadtxt(runtimes.c_output({"net": calls}, tmp_path)[0]), wanted, rtol=1e-9, atol=1e-9)
+
+
+def test_rare_lab_values_beside_a_fast_sensor(rng):
+    (x, y), test = plant(3_000, rng), plant(400, rng)
+    model = SeriesRegressor(n_networks=2).fit(x, y.where(y.index % 20 == 7))
+    assert model.evaluate(*test).test["free_run_rmse"] < 0.15 * test[1].std()
+
+
+def test_a_forecast_sees_only_what_is_a_horizon_back(rng):
+    y = np.full(700, 0.3)
+    for t in range(1, 700):
+        y[t] = 3.8 * y[t - 1] * (1 - y[t - 1])
+    model = NarxRegressor(3, n_networks=2).fit(None, y[:600])
+    found = model.predict(None, y[600:])
+    assert found[50] == pytest.approx(model.forecast(y[600:648], 3)[-1], rel=1e-10)
+    scores = model.evaluate(None, y[600:])
+    assert scores.test["horizon_rmse"] < 0.3 * scores.baseline_scores["arx"]["horizon_rmse"]
+
+
+def test_one_seed_gives_one_model_with_any_workers(rng):
+    x, y = plant(200, rng)
+    np.testing.assert_array_equal(*(JordanRegressor(n_networks=2, n_jobs=n).fit(x, y).predict(x, y) for n in (1, 2)))
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "message"),
+    [
+        ({}, {"times": [0, 1] * 50}, "that of another row"),
+        ({}, {"groups": np.arange(100) // 2}, "too short"),
+        ({"horizon": 60}, {}, "too short"),
+        ({"horizon": 0}, {}, "horizon must be"),
+        ({"input_lags": (3, 1)}, {}, "input_lags must be"),
+        ({}, {"y": np.r_[np.arange(9.0), np.full(91, np.nan)]}, "20 measured values"),
+        ({}, {"y": np.arange(99.0)}, "Give NaN"),
+    ],
+)
+def test_a_mistake_is_named(options, change, message, rng):
+    x, y = plant(100, rng)
+    with pytest.raises(InputError, match=message):
+        SeriesRegressor(**options).fit(x, **{"y": y} | change)
