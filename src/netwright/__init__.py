@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from netwright.estimators.auto import AutoClassifier, AutoRegressor
     from netwright.estimators.explaining import optimise
     from netwright.estimators.groups import Augmentation, Pretraining, Stopping
+    from netwright.estimators.hopfield import Hopfield
     from netwright.estimators.loading import load
     from netwright.estimators.net import NetClassifier, NetRegressor
     from netwright.estimators.perceptron import Perceptron
@@ -25,6 +26,7 @@ _HOMES = {
     "estimators.auto": ("AutoClassifier", "AutoRegressor"),
     "estimators.explaining": ("optimise",),
     "estimators.groups": ("Augmentation", "Pretraining", "Stopping"),
+    "estimators.hopfield": ("Hopfield",),
     "estimators.perceptron": ("Perceptron",),
     "estimators.loading": ("load",),
     "estimators.net": ("NetClassifier", "NetRegressor"),
@@ -38,6 +40,7 @@ __all__ = [
     "AutoClassifier",
     "AutoRegressor",
     "DivergedError",
+    "Hopfield",
     "InputError",
     "ModelFileError",
     "NetClassifier",
