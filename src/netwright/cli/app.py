@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from netwright import __version__
+from netwright.cli.features_command import features
 from netwright.cli.network_options import network_options
 from netwright.cli.option_groups import option, preparation_options, reading_options, role_options, with_groups
 from netwright.errors import InputError
@@ -213,6 +214,9 @@ def inspect(
     run_inspect(
         table, reading, Roles(tuple(target or ()), task and task.value, tuple(ignore or ())), kinds, error, as_json
     )
+
+
+app.command()(features)
 
 
 def main() -> None:

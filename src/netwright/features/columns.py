@@ -1,0 +1,58 @@
+"""Which columns of a table are the samples of a curve."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from netwright.errors import InputError, listed
+from netwright.notes import Note
+from netwright.tables.table import Table
+
+FEWEST_GUESSED = 8
+
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+
+
+def guessed_curves(table: Table, kept: Sequence[str]) -> list[list[str]]:
+    """Runs of columns whose names differ only in a number, such as t1, t2, ... or 900 nm, 902 nm, ..."""
+    if not table.named and not kept:
+        raise InputError(
+            "The table has no header, so its target cannot be told from the samples. Name it, as in --target 1; "
+            "or give the curve, as in --columns 2:151; or, if the first line holds the names, add --header 1."
+        )
+    runs = (list(names) for _, names in groupby((name for name in table.names if name not in kept), _stem))
+    if not (curves := [run for run in runs if len(run) >= FEWEST_GUESSED]):
+        raise InputError(
+            f"Found no curve: no {FEWEST_GUESSED} columns in a row are named like t1, t2, t3. "
+            f"Give it as --columns FIRST:LAST. The columns are {listed(table.names)}."
+        )
+    return curves
+
+
+def given_curve(table: Table, span: str, kept: Sequence[str], notes: list[Note]) -> list[str]:
+    """From FIRST:LAST, where the names may hold colons themselves."""
+    cuts = [[span[: colon.start()].strip(), span[colon.end() :].strip()] for colon in re.finditer(":", span)]
+    if not cuts:
+        raise InputError(f"--columns {span} cannot be read. Write it as FIRST:LAST, with the names of two columns.")
+    ends = next((cut for cut in cuts if set(cut) <= set(table.names)), cuts[len(cuts) // 2])
+    first, last = sorted(table.positions[table.resolved(ends, notes)[end]] for end in ends)
+    return [name for name in table.names[first : last + 1] if name not in kept]
+
+
+def order_notes(columns: Sequence[str]) -> list[Note]:
+    """Samples that were sorted as text (t1, t10, t11, t2) make a scrambled curve."""
+    numbers = [_NUMBER.findall(name) for name in columns]
+    if any(len(own) != 1 for own in numbers):
+        return []
+    steps = np.diff([float(own[0].replace(",", ".")) for own in numbers])
+    decision = f"Took {columns[0]!r} to {columns[-1]!r} in the table's order"
+    mixed = (steps > 0).any() and (steps < 0).any()
+    return [Note(decision, "but the numbers in their names go up and down. Check that order", True)] if mixed else []
+
+
+def _stem(name: str) -> tuple[str, ...]:
+    """The name without its last number."""
+    last = list(_NUMBER.finditer(name))[-1:]
+    return (name[: last[0].start()], name[last[0].end() :]) if last else (name,)
