@@ -16,8 +16,6 @@ from netwright.features.images import greys
 from netwright.features.settings import (
     LARGEST_SIDE,
     SMALLEST_SIDE,
-    USUAL_FOR_CURVES,
-    USUAL_FOR_IMAGES,
     Extractor,
     learn,
     load_settings,
@@ -109,7 +107,7 @@ def _from_curves(path: Path, reading: Reading, choices: Choices, earlier: list[E
     extractors = []
     for place, span in enumerate(spans):
         curves = np.column_stack([read_numbers(table, name) for name in span])
-        own = earlier[place] if earlier else learn(curves, choices.use or USUAL_FOR_CURVES, span, choices.points)
+        own = earlier[place] if earlier else learn(curves, choices.use, span, choices.points)
         check_shape(path, len(table), len(features) + len(own.names))
         notes += _curve_notes(table, span, curves, own)
         prefix = f"curve{place + 1}_" if len(spans) > 1 else ""
@@ -142,7 +140,7 @@ def _from_images(folder: Path, reading: Reading, choices: Choices, earlier: list
     notes += skipped
     usual = int(np.clip(np.median([one.shorter_side for one in pictures]), SMALLEST_SIDE, _USUAL_SIDE))
     blank = np.zeros((1, choices.size or usual, choices.size or usual, 3 if any(p.coloured for p in pictures) else 1))
-    extractor = earlier[0] if earlier else learn(blank, choices.use or USUAL_FOR_IMAGES)
+    extractor = earlier[0] if earlier else learn(blank, choices.use)
     side, _, channels = extractor.shape
     read: list[Picture] = []
     blocks, step = [], _PIXELS_AT_ONCE // side**2

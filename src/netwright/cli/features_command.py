@@ -24,9 +24,9 @@ def features(
         list[str] | None,
         option(
             "NAME",
-            "Repeat it. For curves: even and wavelets (the default), uneven, fourier, smooth, derivative, "
-            "second-derivative or spectrum. For images: gradients, zones, texture and colour (the default), "
-            "moments or projections.",
+            "Repeat it. For curves: even and wavelets (the default), smooth (the default for spectra), uneven, "
+            "fourier, derivative, second-derivative or spectrum. For images: gradients, zones, texture and colour "
+            "(the default), moments or projections.",
         ),
     ] = None,
     columns: Annotated[

@@ -100,6 +100,7 @@ class Derivative(CurveFeatures):
     window : an odd number of samples. By default a twentieth of the curve, from 5 to 15.
     degree : that of the polynomial in each window.
     standardise : first give each curve a mean of 0 and a deviation of 1 (the standard normal variate).
+        Its own mean and deviation then follow as two more features, since they may matter too.
     """
 
     def __init__(self, order: int = 1, window: int | str = "auto", degree: int = 2, standardise: bool = False) -> None:
@@ -118,13 +119,26 @@ class Derivative(CurveFeatures):
                 f"order={order}, degree={degree} and window={self.window_} do not fit together. Choose an odd window, "
                 f"with order ≤ degree < window ≤ {length}, the curve's length."
             )
-        return [f"{f'derivative{order}' if order else 'smooth'}_{place + 1}" for place in range(length)]
+        stem = "standard_" * bool(self.standardise) + (f"derivative{order}" if order else "smooth")
+        return [f"{stem}_{place + 1}" for place in range(length)] + ["mean", "deviation"] * bool(self.standardise)
 
     def _of_curves(self, curves: Doubles) -> Doubles:
-        if self.standardise:
-            spread = np.where(np.ptp(curves, axis=1) > 0, curves.std(axis=1), 1)
-            curves = (curves - curves.mean(axis=1, keepdims=True)) / spread[:, None]
-        return signal.savgol_filter(curves, self.window_, self.degree, self.order)
+        if not self.standardise:
+            return signal.savgol_filter(curves, self.window_, self.degree, self.order)
+        mean, deviation = curves.mean(axis=1, keepdims=True), curves.std(axis=1, keepdims=True)
+        shapes = (curves - mean) / np.where(np.ptp(curves, axis=1, keepdims=True) > 0, deviation, 1)
+        return np.hstack([signal.savgol_filter(shapes, self.window_, self.degree, self.order), mean, deviation])
+
+
+def share_one_shape(curves: Doubles) -> bool:
+    """As spectra do: nine in ten correlate closely with the mean curve, so that what matters is a faint difference."""
+    whole_ones = curves[np.ptp(curves, axis=1) > 0]  # neither flat nor with gaps
+    if len(whole_ones) < 5:
+        return False
+    centred = whole_ones - whole_ones.mean(axis=1, keepdims=True)
+    shapes = centred / np.linalg.norm(centred, axis=1, keepdims=True)
+    usual = shapes.mean(axis=0)
+    return bool(np.quantile(shapes @ usual, 0.1) > 0.95 * np.linalg.norm(usual))
 
 
 def _count(points: Any, curves: Doubles) -> int:

@@ -14,7 +14,7 @@ from netwright.arrays import Doubles
 from netwright.errors import InputError, listed
 from netwright.features.bands import FourierBands, WaveletBands
 from netwright.features.base import RowFeatures
-from netwright.features.curves import Derivative, EvenSamples, UnevenSamples
+from netwright.features.curves import Derivative, EvenSamples, UnevenSamples, share_one_shape
 from netwright.features.images import ColourMoments, Moments, OrientedGradients, Projections, Texture, Zones
 
 Methods = Mapping[str, Callable[..., RowFeatures]]
@@ -41,7 +41,8 @@ IMAGE_METHODS: Methods = {
     "moments": Moments,
     "projections": Projections,
 }
-USUAL_FOR_CURVES, USUAL_FOR_IMAGES = ("even", "wavelets"), ("gradients", "zones", "texture", "colour")
+USUAL_FOR_CURVES, USUAL_FOR_SPECTRA = ("even", "wavelets"), ("smooth",)
+USUAL_FOR_IMAGES = ("gradients", "zones", "texture", "colour")
 
 _MOST_BYTES = 20_000_000
 
@@ -56,17 +57,17 @@ class Extractor:
 
     @property
     def names(self) -> list[str]:
-        return [
-            f"{method}_{name}" if method == "spectrum" else name
-            for method, fitted in self.methods.items()
-            for name in fitted.names_
-        ]
+        return [name for fitted in self.methods.values() for name in fitted.names_]
 
     def transform(self, rows: Doubles) -> Doubles:
         return np.hstack([fitted.transform(rows) for fitted in self.methods.values()])
 
 
 def learn(rows: Doubles, methods: Sequence[str], columns: Sequence[str] = (), points: int | None = None) -> Extractor:
+    """With no methods given, the usual ones."""
+    if not methods and columns:
+        methods = USUAL_FOR_SPECTRA if not points and share_one_shape(rows) else USUAL_FOR_CURVES
+    methods = methods or USUAL_FOR_IMAGES
     offered = CURVE_METHODS if columns else IMAGE_METHODS
     if unknown := [method for method in methods if method not in offered]:
         raise InputError(
