@@ -160,6 +160,7 @@ def test_symbols_by_a_table_of_ones_own():
         (f.Derivative(window=4), np.ones((2, 8)), None, "odd window"),
         (f.FourierBands(9), np.ones((2, 8)), None, "fewer bands"),
         (f.WaveletBands("morl"), np.ones((2, 8)), None, "discrete"),
+        (f.Zones(), np.ones((2, 8, 8, 4)), None, "alpha"),
         (f.Zones(), np.ones((2, 30)), None, "Give shape"),
         (f.Zones(), [np.ones((4, 4)), np.ones((5, 5))], None, "differ in size"),
         (f.Zones(), np.ones((2, 4, 6)), np.ones((2, 6, 4)), "Resize"),

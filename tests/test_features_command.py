@@ -49,6 +49,14 @@ def test_spectra_are_told_from_other_curves(cli, rng):
     assert list(printed(cli("features", "spectra.csv")).columns[:2]) == ["smooth_1", "smooth_2"]
 
 
+@pytest.mark.parametrize("spelling", ["{} cm-1", "{:.1e}", "ch2_t{}"])
+def test_a_curve_is_found_by_the_number_that_changes_and_its_order_is_checked(cli, rng, spelling):
+    names = [spelling.format(number) for number in (1, 10, 11, 2, 3, 4, 5, 6, 7)]
+    pd.DataFrame(rng.normal(size=(6, 10)), columns=[*names, "y1"]).to_csv("odd.csv", index=False)
+    said = cli("features", "odd.csv").stderr
+    assert "a curve of 9 samples" in said and "go up and down" in said
+
+
 def test_decimal_commas_and_two_curves(cli, curves):
     curves.rename(columns={f"t{n}": f"u{n}" for n in range(20)}).to_csv("two.csv", sep=";", decimal=",", index=False)
     made = printed(cli("features", "two.csv", "--use", "even"))

@@ -160,5 +160,7 @@ def _from_images(folder: Path, reading: Reading, choices: Choices, earlier: list
     if labels := sorted({one.label for one in read if one.label}):
         columns["class"] = pl.Series([one.label for one in read], dtype=pl.String)
         notes.append(Note(f"Put {listed(labels)} in the column 'class'", "those are the sub-folders"))
+        if all(label.isdigit() for label in labels):
+            notes.append(Note("Give fit --task classification", "it may take numbered classes for amounts"))
     kept = Table(list(columns), list(columns.values()), np.arange(len(read)))
     return kept, dict(zip(extractor.names, np.vstack(blocks).T, strict=True)), [extractor]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from netwright.tables.table import Table
 
 FEWEST_GUESSED = 8
 
-_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]\d+)?")
 
 
 def guessed_curves(table: Table, kept: Sequence[str]) -> list[list[str]]:
@@ -22,7 +22,9 @@ def guessed_curves(table: Table, kept: Sequence[str]) -> list[list[str]]:
             "The table has no header, so its target cannot be told from the samples. Name it, as in --target 1; "
             "or give the curve, as in --columns 2:151; or, if the first line holds the names, add --header 1."
         )
-    runs = (list(names) for _, names in groupby((name for name in table.names if name not in kept), _stem))
+    neighbours = pairwise(name for name in table.names if name not in kept)
+    links = (list(pairs) for place, pairs in groupby(neighbours, _changing_number) if place is not None)
+    runs = ([pairs[0][0], *(name for _, name in pairs)] for pairs in links)
     if not (curves := [run for run in runs if len(run) >= FEWEST_GUESSED]):
         raise InputError(
             f"Found no curve: no {FEWEST_GUESSED} columns in a row are named like t1, t2, t3. "
@@ -43,16 +45,19 @@ def given_curve(table: Table, span: str, kept: Sequence[str], notes: list[Note])
 
 def order_notes(columns: Sequence[str]) -> list[Note]:
     """Samples that were sorted as text (t1, t10, t11, t2) make a scrambled curve."""
-    numbers = [_NUMBER.findall(name) for name in columns]
-    if any(len(own) != 1 for own in numbers):
+    places = set(map(_changing_number, pairwise(columns)))
+    if len(places) != 1 or (place := places.pop()) is None:
         return []
-    steps = np.diff([float(own[0].replace(",", ".")) for own in numbers])
+    steps = np.diff([float(_NUMBER.findall(name)[place].replace(",", ".")) for name in columns])
     decision = f"Took {columns[0]!r} to {columns[-1]!r} in the table's order"
     mixed = (steps > 0).any() and (steps < 0).any()
     return [Note(decision, "but the numbers in their names go up and down. Check that order", True)] if mixed else []
 
 
-def _stem(name: str) -> tuple[str, ...]:
-    """The name without its last number."""
-    last = list(_NUMBER.finditer(name))[-1:]
-    return (name[: last[0].start()], name[last[0].end() :]) if last else (name,)
+def _changing_number(names: tuple[str, str]) -> int | None:
+    """Which of their numbers two names differ in, if they differ in nothing else."""
+    if _NUMBER.split(names[0]) != _NUMBER.split(names[1]):
+        return None
+    pairs = zip(*map(_NUMBER.findall, names), strict=True)
+    places = [place for place, (one, other) in enumerate(pairs) if one != other]
+    return places[0] if len(places) == 1 else None

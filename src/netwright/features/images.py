@@ -21,6 +21,8 @@ def image_shape(shape: Any, pixels: int) -> Shape:
     """(height, width), or with 3 channels after them. With no shape given, images are grey and square."""
     given = (math.isqrt(pixels),) * 2 if shape is None else shape
     sides = tuple(whole("Each side in shape", side) for side in np.atleast_1d(given).tolist())
+    if sides[2:] in ((2,), (4,)):
+        raise InputError(f"Images of {sides} have {sides[2]} channels. Give 1 or 3: leave out the alpha channel.")
     if len(sides) < 2 or sides[2:] not in ((), (1,), (3,)) or math.prod(sides) != pixels or min(sides[:2]) < 3:
         raise InputError(
             f"Rows of {pixels:,} numbers are not {'square images' if shape is None else f'images of {sides}'} "
