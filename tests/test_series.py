@@ -17,7 +17,7 @@ from netwright.train.through_time import Windows, first_weights, matrices
 
 @pytest.fixture(autouse=True)
 def shorter_search(monkeypatch):
-    monkeypatch.setattr(members, "_REGIMES", {"firm": (2.0, 20, 0.1), "moderate": members._REGIMES["moderate"]})
+    monkeypatch.setattr(members, "_REGIMES", {"firm": (2.0, 0.01, 20, 0.1), "loose": (0.05, 0.01, 40, 1.0)})
 
 
 def plant(count, rng, noise=0.05):
@@ -38,13 +38,20 @@ def twin_loss(shape, weights, u, y, starts, history, length, reach):
             output = np.r_[reads, units] @ last
             loss += np.nansum((output - y[row]) ** 2) / 2 * (step >= history)
             fed = np.where((step < history) & ~np.isnan(y[row]), y[row], np.clip(output, -reach, reach))
-            context, earlier = units[: shape.context], np.r_[fed, earlier][: earlier.size]
+            context = context + (units[: shape.context] - context) / np.geomspace(1, shape.memory, shape.context)
+            earlier = np.r_[fed, earlier][: earlier.size]
     return loss
 
 
 @pytest.mark.parametrize(
     "shape",
-    [Shape(3, 1, 4, 5, 0), Shape(2, 2, 0, 17, 17), Shape(2, 2, 3, 4, 4), Shape(1, 1, 1, 3, 0), Shape(0, 1, 2, 0, 0)],
+    [
+        Shape(3, 1, 4, 5, 0),
+        Shape(2, 2, 0, 17, 17),
+        Shape(2, 2, 3, 4, 4, 10),
+        Shape(1, 1, 1, 3, 0),
+        Shape(0, 1, 2, 0, 0),
+    ],
     ids=str,
 )
 def test_gradients_through_time_agree_with_finite_differences(shape, rng):

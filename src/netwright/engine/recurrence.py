@@ -24,13 +24,14 @@ _LONGEST_GRADIENT, _MEMORY = np.float32(3.0), np.float32(0.05)  # times the usua
 
 
 class Shape(NamedTuple):
-    """`context` is 0, or the number of units."""
+    """`context` is 0, or the number of units. Its slowest value fades over `memory` steps; with 1 it is a plain copy."""
 
     inputs: int
     targets: int
     lags: int
     units: int
     context: int
+    memory: int = 1
 
 
 class Series(NamedTuple):
@@ -46,10 +47,14 @@ class Series(NamedTuple):
 
 
 class Tape(NamedTuple):
-    """What a pass keeps of `steps` steps. `passed` is 1 where an output was fed back as it was."""
+    """What a pass keeps of `steps` steps. `passed` is 1 where an output was fed back as it was.
+
+    `kept` is the share of itself that each value of the context keeps, beside its unit's new value.
+    """
 
     steps: int
     history: int
+    kept: Singles
     values: Singles
     slopes: Singles
     errors: Singles
@@ -66,7 +71,7 @@ def _fill(values: Singles, value: np.float32) -> None:
 
 @helper
 def _forward(shape: Shape, weights: Singles, series: Series, starts: Indices, tape: Tape) -> tuple[float, int]:
-    inputs, targets, lags, units, context = shape
+    inputs, targets, lags, units, context, _ = shape
     batch, lags_at = starts.size, context + inputs
     reads = lags_at + lags * targets + 1
     block, loss, count, reach = (reads + units) * batch, 0.0, 0, np.float32(series.reach)
@@ -84,7 +89,8 @@ def _forward(shape: Shape, weights: Singles, series: Series, starts: Indices, ta
             activate(TANH, hidden, tape.slopes[step * units * batch :])
         last = weights[reads * units :]
         multiply(outputs, last, now[context * batch :], targets, batch, reads + units - context, True, NOTHING, now)
-        copy(after, 0, hidden, 0, context * batch)
+        for i in range(context * batch):
+            after[i] = hidden[i] + tape.kept[i] * (now[i] - hidden[i])
         copy(after, (lags_at + targets) * batch, now, lags_at * batch, (lags - 1) * targets * batch)
         for window in range(batch):
             row = starts[window] + step
@@ -103,7 +109,7 @@ def _forward(shape: Shape, weights: Singles, series: Series, starts: Indices, ta
 
 @helper
 def _backward(shape: Shape, weights: Singles, batch: int, tape: Tape, gradient: Singles) -> None:
-    inputs, targets, lags, units, context = shape
+    inputs, targets, lags, units, context, _ = shape
     lags_at = context + inputs
     reads = lags_at + lags * targets + 1
     block, outputs_read, spare = (reads + units) * batch, reads + units - context, tape.spare
@@ -119,7 +125,9 @@ def _backward(shape: Shape, weights: Singles, batch: int, tape: Tape, gradient: 
         for i in range(targets * batch if lags else 0):
             errors[i] += passed[i] * later[lags_at * batch + i]
         _fill(delta[:block], ZERO)
-        copy(delta, reads * batch, later, 0, context * batch)
+        for i in range(context * batch):
+            delta[i] = tape.kept[i] * later[i]
+            delta[reads * batch + i] = later[i] - delta[i]
         copy(delta, lags_at * batch, later, (lags_at + targets) * batch, (lags - 1) * targets * batch)
         multiply(
             delta[context * batch :], weights[reads * units :], errors, outputs_read, batch, targets, False, OUT, spare
@@ -162,7 +170,7 @@ def window_steps(
     first: int,
 ) -> float:
     """A step of SOAP for each batch of `starts`, and their mean loss. `usual` holds the gradient's usual length."""
-    inputs, targets, lags, units, context = shape
+    inputs, targets, lags, units, context, _ = shape
     reads, batch = context + inputs + lags * targets + 1, plan.batch_size
     weights, gradient, total, counted = state.free, state.adam.gradient, 0.0, 0
     for step in range(first, first + starts.size // batch):

@@ -15,8 +15,9 @@ FAMILIES = ("auto", "narx", "elman", "jordan")
 
 _LONGEST_RUN, _MOST_WINDOWS = 2_000, 4_000  # of validation
 _MANY_ROWS = 3_000
-# A weight decay, the steps of a window in free run, and a factor on the length of training.
-_REGIMES = {"firm": (2.0, 100, 0.6), "moderate": (0.3, 40, 1.0), "loose": (0.03, 60, 2.0)}
+# A weight decay, a learning rate, the steps of a window in free run, and a factor on the length of training.
+_REGIMES = {"firm": (2.0, 0.01, 100, 0.6), "moderate": (0.3, 0.003, 150, 1.2), "loose": (0.05, 0.01, 150, 1.5)}
+_MEMORY = 30  # steps, of an Elman network's slowest context in free run; slow plants are far easier to learn so
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,16 @@ class Recipe:
     regime: str = ""
     schedule: Schedule | None = None
     length: int = 1
+    memory: int = 1
 
     def shape(self, targets: int) -> Shape:
         return Shape(
-            len(self.lags.terms), targets, self.lags.targets, self.units, self.units * (self.family == "Elman")
+            len(self.lags.terms),
+            targets,
+            self.lags.targets,
+            self.units,
+            self.units * (self.family == "Elman"),
+            self.memory,
         )
 
 
@@ -76,18 +83,24 @@ def recipes_for(found: Lags, rows: int, wishes: Wishes) -> list[Recipe]:
     steps, batch = int(np.clip(30 * rows**0.5, 500, 6_000)), 64 if wishes.horizon else 16
 
     def recipe(family: str, lags: Lags, units: int, regime: str) -> Recipe:
-        decay, length, factor = _REGIMES[regime]
+        decay, rate, length, factor = _REGIMES[regime]
         targets = lags.targets if wishes.target_lags is None else wishes.target_lags
         lags = Lags(targets, (wishes.input_lags,) * len(every) if wishes.input_lags else lags.inputs)
         return Recipe(
-            family, lags, units, regime, Schedule(int(factor * steps), batch, 0.01, decay), wishes.horizon or length
+            family,
+            lags,
+            units,
+            regime,
+            Schedule(int(factor * steps), batch, rate, decay),
+            wishes.horizon or length,
+            1 if wishes.horizon else _MEMORY,
         )
 
     units = wishes.units or (12 if rows < _MANY_ROWS else 24)
     tried = [own for family, each in shapes.items() if wishes.family in ("auto", family) for own in each]
     linear = [
         Recipe("ARX", found),
-        recipe("linear", found, 0, "moderate"),
+        recipe("linear", found, 0, "loose"),
         recipe("linear", shapes["narx"][1][1], 0, "firm"),
     ]
     networks = [recipe(family, lags, units, regime) for family, lags in tried for regime in _REGIMES]

@@ -20,7 +20,7 @@ from netwright.prepare.scaling import mean_and_deviation
 from netwright.series.members import Member
 from netwright.series.records import Record
 from netwright.tables.schema import Column, Schema, learn_schema
-from netwright.train.through_time import matrices
+from netwright.train.through_time import kept_shares, matrices
 
 Key = tuple[Any, ...]
 
@@ -90,7 +90,7 @@ def _gated(values: Node, gates: Node, columns: Indices) -> Node:
 def stepping_program(coder: Coder, members: dict[Member, float], reach: float) -> tuple[Program, int]:
     """And the size of its state. Each value has a key, and all that a step knows stand in one row.
 
-    The state is: 1 once started, the earlier inputs, and each network's units and its earlier targets.
+    The state is: 1 once started, the earlier inputs, and each network's context and its earlier targets.
     """
     count, columns, width = coder.centres.size, len(coder.schema.columns), len(coder.names)
     shapes = [member.recipe.shape(count) for member in members]
@@ -135,12 +135,12 @@ def stepping_program(coder: Coder, members: dict[Member, float], reach: float) -
 def _newer(key: Key) -> Key:
     """What a part of the state is made from."""
     return (
-        ("unit", *key[1:]) if key[0] == "context" else key if key[0] == "started" else (*key[:2], key[2] - 1, *key[3:])
+        ("trace", *key[1:]) if key[0] == "context" else key if key[0] == "started" else (*key[:2], key[2] - 1, *key[3:])
     )
 
 
 def _network(m: int, member: Member, known: _Row, count: int) -> tuple[_Row, Node]:
-    """The units and the outputs of network number m."""
+    """The next context and the outputs of network number m."""
     shape = member.recipe.shape(count)
     reads: list[Key] = [("input", *term) for term in member.recipe.lags.terms]
     reads += [("target", m, lag, k) for lag in range(1, shape.lags + 1) for k in range(count)]
@@ -149,4 +149,8 @@ def _network(m: int, member: Member, known: _Row, count: int) -> tuple[_Row, Nod
     units = known[context + reads].then(Affine(hidden[:-1], hidden[-1]), Function("tanh"))
     sources = joined(known[reads], units) if shape.units else known[reads]
     outputs = sources.then(Affine(np.delete(last, len(reads), axis=0), last[len(reads)]))
-    return _Row(units, [("unit", m, unit) for unit in range(shape.context)]), outputs
+    kept = kept_shares(shape)
+    traces = _sum(
+        (known[context].then(scale(kept.size, gain=kept)), 1), (units.then(scale(kept.size, gain=1 - kept)), 1)
+    )
+    return _Row(traces, [("trace", m, unit) for unit in range(shape.context)]), outputs

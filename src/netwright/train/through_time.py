@@ -38,7 +38,8 @@ class Windows:
             2 * rows,
             rows + shape.targets,
         )
-        return Tape(steps, self.history, *(aligned_zeros(size * batch) for size in sizes))
+        kept = np.repeat(kept_shares(shape), batch).astype(np.float32)
+        return Tape(steps, self.history, kept, *(aligned_zeros(size * batch) for size in sizes))
 
     def errors(self, shape: Shape, weights: Singles) -> Doubles:
         """By window, step and target; 0 where nothing was measured."""
@@ -63,6 +64,10 @@ def heights(shape: Shape) -> tuple[int, int]:
     """How many values the units read, and how many the outputs do."""
     reads = shape.context + shape.inputs + shape.lags * shape.targets + 1
     return reads, reads + shape.units - shape.context
+
+
+def kept_shares(shape: Shape) -> Doubles:
+    return 1 - np.geomspace(1, 1 / shape.memory, shape.context)
 
 
 def matrices(shape: Shape, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
