@@ -24,7 +24,7 @@ _LONGEST_GRADIENT, _MEMORY = np.float32(3.0), np.float32(0.05)  # times the usua
 
 
 class Shape(NamedTuple):
-    """`context` is 0, or the number of units. Its slowest value fades over `memory` steps; with 1 it is a plain copy."""
+    """`context` is 0, or the number of units. Its slowest value fades over `memory` steps; 1 is a plain copy."""
 
     inputs: int
     targets: int

@@ -13,7 +13,7 @@ from netwright.engine.blas import one_blas_thread
 from netwright.errors import DivergedError, InputError, counted, listed
 from netwright.model.model import Model
 from netwright.notes import Note
-from netwright.series.lags import Lags, choose_lags, linear_weights
+from netwright.series.lags import Lags, are_rare, choose_lags, linear_weights
 from netwright.series.members import Member, Recipe, Signals, Wishes, recipes_for
 from netwright.series.records import Record
 from netwright.series.stepping import Coder, stepping_program
@@ -21,6 +21,7 @@ from netwright.tables.dataset import Target
 from netwright.train.through_time import train_through_time
 
 FEWEST_TARGETS, HISTORY = 20, 8
+_SETTLING = 40  # steps of history where targets are rare, and so the state must settle by the inputs alone
 
 # Each trains on the share of the record before it. One that has little to train on misjudges networks, and counts less.
 _FOLDS = {(0.55, 0.7): 0.4, (0.7, 0.85): 1.0, (0.85, 1.0): 1.0}
@@ -84,7 +85,11 @@ def design_series(
 
 def _history(record: Record, recipes: list[Recipe], wishes: Wishes) -> int:
     """Free run starts from a few measured steps, and a forecast from as many as any recipe reads."""
-    wanted = max(HISTORY, wishes.target_lags or 0, *(own.lags.targets for own in recipes if wishes.horizon))
+    wanted = max(
+        _SETTLING if are_rare(record.y) else HISTORY,
+        wishes.target_lags or 0,
+        *(own.lags.targets for own in recipes if wishes.horizon),
+    )
     room = int(np.quantile(record.ends - record.starts, 0.75)) // 3
     if room < max(wishes.target_lags or 0, 1) or (wishes.horizon or 0) > len(record) / 4:
         raise InputError(

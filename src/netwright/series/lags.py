@@ -52,12 +52,16 @@ def linear_weights(u: Doubles, y: Doubles, starts: Indices, lags: Lags) -> Doubl
     return np.linalg.solve(x.T @ x + 1e-8 * max(len(x), 1) * np.eye(x.shape[1]), x.T @ wanted).astype(np.float64)
 
 
+def are_rare(y: Doubles) -> bool:
+    return bool((~np.isnan(y).any(axis=1)).mean() < _RARE)
+
+
 def choose_lags(u: Doubles, y: Doubles, starts: Indices) -> Lags:
     """One choice at a time, until none improves."""
     count, width, known = y.shape[1], u.shape[1], int((~np.isnan(y).any(axis=1)).sum())
     room = max(int(np.quantile(np.arange(len(y)) - starts, 0.75)) // 3, 1)
     most_inputs = min(_MOST_INPUT_LAG, room, max(known // 8, 3), max(_MOST_TERMS // max(width, 1), 1))
-    most_targets = 0 if known < _RARE * len(y) else min(_MOST_TARGET_LAGS, room, max(known // 12, 1))
+    most_targets = 0 if are_rare(y) else min(_MOST_TARGET_LAGS, room, max(known // 12, 1))
     while True:
         x, wanted = regression_rows(u, y, starts, Lags(most_targets, ((0, most_inputs),) * width))
         if len(x) >= known / 3 or not most_targets:
