@@ -6,6 +6,7 @@ It needs gcc, Debian's libfann-dev and emlearn. The export also fills gaps, scal
 inputs that are scaled already.
 """
 
+import contextlib
 import subprocess
 import tempfile
 import warnings
@@ -74,7 +75,8 @@ def measure(sizes, folder):
     layers, scaled = layers_of(net.model_), evaluate(network_inputs(net.model_), x[:ROWS])
     twin = MLPRegressor(hidden_layer_sizes=sizes[1:-1], activation="tanh", max_iter=1).fit(x, y)
     twin.coefs_, twin.intercepts_ = [layer.weights for layer in layers], [layer.bias for layer in layers]
-    emlearn.convert(twin, method="loadable").save(file=str(folder / "peer.h"), name="peer")
+    with contextlib.chdir(folder):  # it leaves files where it runs
+        emlearn.convert(twin, method="loadable").save(file="peer.h", name="peer")
     weights = np.concatenate([np.vstack([layer.weights, layer.bias]).T.ravel() for layer in layers])
     values = {"raw": rows_of(x[:ROWS]), "scaled": rows_of(scaled), "weights": ",".join(map(repr, weights.tolist()))}
     values |= {

@@ -21,7 +21,9 @@ def seconds(inputs, batch):
     x = rng.normal(size=(SEQUENCES, LENGTH, inputs)).astype(np.float32)
     y = np.tanh(x.sum(axis=2, keepdims=True).cumsum(axis=1) / 10)
     starts = LENGTH * np.arange(SEQUENCES)
-    windows = Windows(Series(x.ravel(), y.ravel(), np.repeat(starts + LENGTH, LENGTH), 3.0), starts, 0, LENGTH)
+    windows = Windows(
+        Series(x.ravel(), y.ravel(), np.repeat(starts + LENGTH, LENGTH), 3.0, np.float32([-9, 9])), starts, 0, LENGTH
+    )
 
     def own():
         train_through_time(Shape(inputs, 1, 0, UNITS, UNITS), Schedule(steps, batch, 0.01, 0), windows, rng, Control())

@@ -3,6 +3,7 @@
 import io
 import json
 import runpy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,12 @@ def test_gradients_through_time_agree_with_finite_differences(shape, rng):
     weights, starts = first_weights(shape, rng), np.array([0, 7, 31])
     weights += rng.normal(0, 0.15, weights.size)
     windows, gradient = (
-        Windows(Series(u.ravel(), y.ravel(), np.full(40, 40), 0.9), starts, 3, 12),
+        Windows(
+            Series(u.ravel(), y.ravel(), np.full(40, 40), 0.9, np.tile(np.float32([-9, 9]), shape.targets)),
+            starts,
+            3,
+            12,
+        ),
         np.zeros_like(weights),
     )
     loss, _ = window_loss(shape, weights, windows.series, starts, windows.tape(shape, 3), gradient)
@@ -181,6 +187,14 @@ def test_rare_lab_values_beside_a_fast_sensor(rng):
     assert model.evaluate(*test).test["free_run_rmse"] < 0.15 * test[1].std()
 
 
+def test_a_saturated_sensor_is_never_exceeded(rng):
+    (x, y), (x_test, y_test) = plant(600, rng), plant(300, rng)
+    model = NarxRegressor(n_networks=2).fit(x, y.clip(upper=1.5))
+    assert model.predict(x_test, y_test.clip(upper=1.5)).max() == pytest.approx(1.5)
+    scores = model.evaluate(x_test, y_test.clip(upper=1.5))
+    assert scores.test["rmse"] < scores.baseline_scores["arx"]["rmse"] / 3
+
+
 def test_a_forecast_sees_only_what_is_a_horizon_back(rng):
     y = np.full(700, 0.3)
     for t in range(1, 700):
@@ -213,3 +227,9 @@ def test_a_mistake_is_named(options, change, message, rng):
     x, y = plant(100, rng)
     with pytest.raises(InputError, match=message):
         SeriesRegressor(**options).fit(x, **{"y": y} | change)
+
+
+def test_a_released_series_model_gives_the_answers_that_it_gave_then():
+    folder = Path(__file__).with_name("released") / "series"
+    rows = pd.read_csv(folder / "format-3.csv", float_precision="round_trip")
+    np.testing.assert_allclose(load(folder / "format-3.netwright").predict(rows[["u"]], rows.y), rows.answer, rtol=1e-9)

@@ -11,16 +11,24 @@ import typer
 from netwright import __version__
 from netwright.cli.features_command import features
 from netwright.cli.network_options import network_options
-from netwright.cli.option_groups import option, preparation_options, reading_options, role_options, with_groups
+from netwright.cli.optimise_command import optimise
+from netwright.cli.option_groups import (
+    Ignore,
+    ModelFolder,
+    TableFile,
+    folder_for,
+    option,
+    preparation_options,
+    reading_options,
+    role_options,
+    with_groups,
+)
+from netwright.cli.series_command import series
 from netwright.errors import InputError
 from netwright.files.options import Reading
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-TableFile = Annotated[
-    Path, typer.Argument(metavar="TABLE", help="A CSV or other text file, a workbook, Parquet or .mat.")
-]
-ModelFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that fit wrote, or a saved model.")]
 Weight = Annotated[str | None, option("COL", "The column that says how much each row counts.")]
 
 
@@ -30,7 +38,6 @@ class Task(StrEnum):
 
 
 TaskOption = Annotated[Task | None, typer.Option(help="Overrides the guess.")]
-Ignore = Annotated[list[str] | None, option("COL", "A column to leave out. Repeat for several.")]
 
 
 class Goal(StrEnum):
@@ -102,7 +109,7 @@ def fit(
     from netwright.tables.roles import Roles
 
     roles = Roles(tuple(target), task and task.value, tuple(ignore or ()), group, weight, time, split)
-    folder = out or _folder_for(table)
+    folder = out or folder_for(table)
     options: dict[str, Any] = {"goal": goal.value, "max_weights": max_weights, "time_limit": time_limit, "n_jobs": jobs}
     options |= {"random_state": seed, "criterion": criterion, "tolerance": tolerance, "threshold": threshold}
     options |= {"sizes": sizes, "limits": limit, "costs": cost, "preparation": preparation | {"roles": kinds or None}}
@@ -116,39 +123,7 @@ def fit(
     )
 
 
-@app.command()
-@with_groups(reading=reading_options)
-def series(
-    reading: Reading,
-    table: TableFile,
-    target: Annotated[list[str], option("COL", "The column to predict. Repeat for several. Cells may be empty.")],
-    out: Annotated[Path | None, option("DIR", "The result folder.  [default: TABLE's name + -model]")] = None,
-    time: Annotated[str | None, option("COL", "Numbers or dates, to order the rows and to find gaps.")] = None,
-    group: Annotated[str | None, option("COL", "Tells separate series apart.")] = None,
-    horizon: Annotated[int | None, option("N", "Forecast so many steps ahead.  [default: free run]")] = None,
-    test: Annotated[Path | None, option("TABLE", "Score on this series.  [default: the last 30%]")] = None,
-    ignore: Ignore = None,
-    unit: Annotated[list[str] | None, option("COL=TEXT", "A column's unit, for figures and exports.")] = None,
-    time_limit: Annotated[float | None, option("S", "Seconds for the training.")] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="One seed gives one model.")] = 0,
-    jobs: Annotated[int, option("N", "How many cores to use; -1 is all.")] = -1,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")] = False,
-    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html and the figures.")] = False,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Show progress even off a terminal.")] = False,
-) -> None:
-    """Design a model with feedback for a series, and score it on later rows."""
-    from netwright.cli.fit import Output, Sources
-    from netwright.cli.series import run_series
-    from netwright.tables.roles import Roles
-
-    roles = Roles(tuple(target), "regression", tuple(ignore or ()), group, None, time)
-    output = Output(out or _folder_for(table), overwrite, not no_report, verbose, tuple(unit or ()))
-    options = {"horizon": horizon, "time_limit": time_limit, "random_state": seed, "n_jobs": jobs}
-    run_series(Sources(table, reading, test, None, None), roles, output, options)
-
-
-def _folder_for(table: Path) -> Path:
-    return Path(f"{Path(table.name.removesuffix('.gz')).stem}-model")
+app.command()(series)
 
 
 @app.command()
@@ -200,40 +175,7 @@ def export(
     run_export(model, Request(out, to, prefix, fixed), test, overwrite)
 
 
-@app.command()
-def optimise(
-    model: ModelFolder,
-    maximise: Annotated[
-        list[str] | None,
-        typer.Option("--maximise", "--maximize", metavar="NAME", help="A target, or a class's probability."),
-    ] = None,
-    minimise: Annotated[
-        list[str] | None, typer.Option("--minimise", "--minimize", metavar="NAME", help="Likewise.")
-    ] = None,
-    hit: Annotated[list[str] | None, option("NAME=VALUE", "Reach this value instead. Repeat it for several.")] = None,
-    limit: Annotated[
-        list[str] | None, option("NAME=LOW:HIGH", "Bounds on a prediction. One side may be empty.")
-    ] = None,
-    fix: Annotated[list[str] | None, option("COL=VALUE", "Hold an input there. Repeat it.")] = None,
-    bound: Annotated[list[str] | None, option("COL=LOW:HIGH", "Keep an input within these. Repeat it.")] = None,
-    answers: Annotated[int, option("N", "How many distinct answers to look for.")] = 3,
-    extrapolate: Annotated[
-        bool, typer.Option("--extrapolate", help="Also look where the training data does not support the model.")
-    ] = False,
-    rows: Annotated[Path | None, option("TABLE", "The training rows, to stay near.  [default: those in DIR]")] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="One seed gives one result.")] = 0,
-) -> None:
-    """Print the inputs that maximise, minimise or hit a target, as CSV."""
-    from netwright.cli.optimise import run_optimise
-
-    spelled = {"hit": hit or [], "limit": limit or [], "fix": fix or [], "bound": bound or []}
-    aims = {"maximise": maximise or [], "minimise": minimise or []}
-    if any(names[1:] for names in aims.values()):
-        raise InputError("Give one aim. To hold other targets in place, add --limit.")
-    options = {aim: names[0] for aim, names in aims.items() if names} | {"answers": answers, "extrapolate": extrapolate}
-    run_optimise(model, rows, spelled, options, seed)
-
-
+app.command()(optimise)
 app.command("optimize", hidden=True)(optimise)
 
 

@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -18,6 +19,17 @@ Command = Callable[..., None]
 
 def option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text)
+
+
+TableFile = Annotated[
+    Path, typer.Argument(metavar="TABLE", help="A CSV or other text file, a workbook, Parquet or .mat.")
+]
+ModelFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that fit wrote, or a saved model.")]
+Ignore = Annotated[list[str] | None, option("COL", "A column to leave out. Repeat for several.")]
+
+
+def folder_for(table: Path) -> Path:
+    return Path(f"{Path(table.name.removesuffix('.gz')).stem}-model")
 
 
 def with_groups(**groups: Callable[..., Any]) -> Callable[[Command], Command]:

@@ -37,13 +37,15 @@ class Shape(NamedTuple):
 class Series(NamedTuple):
     """Row by row: a gap in `targets` is NaN, and `ends` has the row after the last of each row's stretch.
 
-    What is fed back stays within ±`reach`.
+    What is fed back stays within ±`reach`. `limits` has a floor and a ceiling for each target: where a measurement
+    is at one, an output beyond it is no error.
     """
 
     inputs: Singles
     targets: Singles
     ends: Indices
     reach: float
+    limits: Singles
 
 
 class Tape(NamedTuple):
@@ -99,7 +101,8 @@ def _forward(shape: Shape, weights: Singles, series: Series, starts: Indices, ta
                 truth = series.targets[row * targets + k] if row < series.ends[starts[window]] else np.float32(np.nan)
                 known, early = truth == truth, step < tape.history
                 fed = truth if known and early else min(max(output, -reach), reach)
-                outputs[at] = output - truth if known and not early else ZERO
+                is_beyond = output < truth <= series.limits[2 * k] or output > truth >= series.limits[2 * k + 1]
+                outputs[at] = output - truth if known and not early and not is_beyond else ZERO
                 loss, count = loss + outputs[at] * outputs[at], count + (known and not early)
                 tape.passed[step * targets * batch + at] = not (known and early) and fed == output
                 if lags:

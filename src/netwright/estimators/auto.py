@@ -11,10 +11,11 @@ from netwright.design.auto import GOALS, Brief, design_model
 from netwright.design.leaderboard import CRITERIA, Rule
 from netwright.design.timing import with_timings
 from netwright.errors import InputError
-from netwright.estimators.base import Estimator, ProbabilityClassifier, Regressor, shaped
+from netwright.estimators.base import Estimator
 from netwright.estimators.declarations import cost_matrix, target_limits
 from netwright.estimators.options import generator, layer_sizes, number, one_of, whole, workers
 from netwright.estimators.preparation import Preparation
+from netwright.estimators.tasks import ProbabilityClassifier, Regressor, shaped
 from netwright.model.model import Model
 from netwright.model.program import Program
 from netwright.model.steps import Clip

@@ -24,12 +24,11 @@ from netwright.tables.roles import for_target
 from netwright.tables.units import checked_units
 
 if TYPE_CHECKING:
-    from netwright.estimators.base import Estimator
     from netwright.report.result import Report
 
 
 def report_on(
-    estimator: "Estimator",
+    estimator: BaseEstimator,
     model: Model,
     path: str | os.PathLike[str] | None,
     test: Dataset | None,
@@ -77,14 +76,14 @@ def settings_of(estimator: BaseEstimator) -> str:
     return re.sub(r",\n +", ", ", BaseEstimator.__repr__(estimator, N_CHAR_MAX=10_000)).partition("(")[2][:-1]
 
 
-def rows_for(estimator: "Estimator", X: Any, y: Any) -> Dataset:
+def rows_for(estimator: BaseEstimator, X: Any, y: Any) -> Dataset:
     """Under the model's own names and classes."""
     data = for_target(estimator.dataset(X, y), estimator.model_.target)
     return replace(data, table=estimator.model_.schema.with_own_names(data.table)[0])
 
 
 def optimise(
-    model: "Estimator",
+    model: BaseEstimator,
     *,
     maximise: Any = None,
     minimise: Any = None,

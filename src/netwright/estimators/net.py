@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from netwright.estimators.base import ProbabilityClassifier, Regressor
 from netwright.estimators.groups import Augmentation, Pretraining, Stopping, group_of
 from netwright.estimators.network import Network
 from netwright.estimators.options import number
 from netwright.estimators.preparation import Preparation
+from netwright.estimators.tasks import ProbabilityClassifier, Regressor
 
 
 class _Net(Network):

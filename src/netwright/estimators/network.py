@@ -10,11 +10,12 @@ from netwright.control import Control
 from netwright.design.choices import BY_BATCHES, NetworkChoices
 from netwright.design.single import fit_network, resume_network
 from netwright.errors import InputError
-from netwright.estimators.base import Classifier, Estimator
+from netwright.estimators.base import Estimator
 from netwright.estimators.groups import group_of
 from netwright.estimators.net_choices import network_choices
 from netwright.estimators.options import generator, one_of
 from netwright.estimators.preparation import Preparation, recipe_for
+from netwright.estimators.tasks import Classifier
 from netwright.model.layers import layers_of, with_layers
 from netwright.model.model import Model
 from netwright.prepare.recipe import Recipe

@@ -3,10 +3,10 @@
 from typing import Any
 
 from netwright.design.choices import NetworkChoices
-from netwright.estimators.base import Classifier
 from netwright.estimators.net import NetClassifier
 from netwright.estimators.network import Network
 from netwright.estimators.preparation import Preparation
+from netwright.estimators.tasks import Classifier
 
 
 class Perceptron(Classifier, Network):

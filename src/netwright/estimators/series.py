@@ -16,8 +16,9 @@ from sklearn.exceptions import NotFittedError
 from netwright.arrays import Doubles
 from netwright.control import Control
 from netwright.errors import InputError, listed
-from netwright.estimators.base import plain_options, regression_target, shaped
+from netwright.estimators.base import plain_options
 from netwright.estimators.options import generator, number, whole, workers
+from netwright.estimators.tasks import regression_target, shaped
 from netwright.model.file import save_model
 from netwright.model.model import Model
 from netwright.notes import Note, warn_of

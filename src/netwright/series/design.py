@@ -14,7 +14,7 @@ from netwright.errors import DivergedError, InputError, counted, listed
 from netwright.model.model import Model
 from netwright.notes import Note
 from netwright.series.lags import Lags, are_rare, choose_lags, linear_weights
-from netwright.series.members import Member, Recipe, Signals, Wishes, recipes_for
+from netwright.series.members import Member, Recipe, Signals, Wishes, recipes_for, sensor_limits
 from netwright.series.records import Record
 from netwright.series.stepping import Coder, stepping_program
 from netwright.tables.dataset import Target
@@ -59,6 +59,11 @@ def design_series(
         with control.stage(0.65, 1, "training on all rows"):
             members = _members(signals, counts, wishes.n_jobs, rng, control)
     notes = [*coder.notes, *_lag_notes(found, coder.names, record)]
+    limits = sensor_limits(y)
+    if held := [name for name, own in zip(target.names, limits.T, strict=True) if np.isfinite(own).any()]:
+        notes.append(
+            Note(f"Kept {listed(held)} within its limit", "it often stays at that, as a saturated sensor does")
+        )
     if not members:
         members = {arx: 1.0}
         notes.append(Note("Kept the linear ARX model", "no network was trained to the end", True))
@@ -76,11 +81,11 @@ def design_series(
         "leaderboard": [_entry(recipe, np.concatenate(own), members, coder) for recipe, own in errors.items()],
     }
 
-    def model(own: dict[Member, float]) -> Model:
-        program, state = stepping_program(coder, own, signals.reach)
+    def model(own: dict[Member, float], limits: Doubles) -> Model:
+        program, state = stepping_program(coder, own, signals.reach, limits)
         return Model(coder.schema, target, program, None, tuple(notes), details | {"series": facts}, state=state)
 
-    return model(members), model({arx: 1.0})
+    return model(members, limits), model({arx: 1.0}, np.full_like(limits, np.inf) * [[-1], [1]])
 
 
 def _history(record: Record, recipes: list[Recipe], wishes: Wishes) -> int:

@@ -14,6 +14,7 @@ from netwright.train.through_time import Schedule, Windows
 FAMILIES = ("auto", "narx", "elman", "jordan")
 
 _LONGEST_RUN, _MOST_WINDOWS = 2_000, 4_000  # of validation
+_AT_A_LIMIT = 0.01  # of the rows
 _MANY_ROWS = 3_000
 # A weight decay, a learning rate, the steps of a window in free run, and a factor on the length of training.
 _REGIMES = {"firm": (2.0, 0.01, 100, 0.6), "moderate": (0.3, 0.003, 150, 1.2), "loose": (0.05, 0.01, 150, 1.5)}
@@ -107,6 +108,13 @@ def recipes_for(found: Lags, rows: int, wishes: Wishes) -> list[Recipe]:
     return list(dict.fromkeys(linear * (wishes.family == "auto") + networks))
 
 
+def sensor_limits(y: Doubles) -> Doubles:
+    """For each target its lowest and highest value, if it often stays there; otherwise infinite."""
+    ends = np.array([np.nanmin(y, axis=0), np.nanmax(y, axis=0)])
+    stays = np.array([((y[1:] == end) & (y[:-1] == end)).sum(axis=0) for end in ends])
+    return np.where(stays >= max(5, _AT_A_LIMIT * len(y)), ends, [[-np.inf], [np.inf]])
+
+
 @dataclass(frozen=True, eq=False)
 class Signals:
     """A record's coded inputs and scaled targets. Every window has `history` measured steps."""
@@ -129,7 +137,13 @@ class Signals:
             record.ends, np.r_[later, len(record)][np.searchsorted(later, np.arange(len(record)), "right")]
         )
         inputs = lagged(self.u, record.starts, lags.terms).astype(np.float32).ravel()
-        return Series(inputs, self.y.astype(np.float32).ravel(), ends, self.reach)
+        return Series(
+            inputs,
+            self.y.astype(np.float32).ravel(),
+            ends,
+            self.reach,
+            sensor_limits(self.y).T.astype(np.float32).ravel(),
+        )
 
     def _counted(self, series: Series, starts: Indices, length: int) -> Indices:
         """The windows that have a measured target to count."""

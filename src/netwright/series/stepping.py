@@ -87,7 +87,7 @@ def _gated(values: Node, gates: Node, columns: Indices) -> Node:
     return _sum((_sum((values, 1), (shut, 1)).then(relu), 1), (_sum((values, -1), (shut, 1)).then(relu), -1))
 
 
-def stepping_program(coder: Coder, members: dict[Member, float], reach: float) -> tuple[Program, int]:
+def stepping_program(coder: Coder, members: dict[Member, float], reach: float, limits: Doubles) -> tuple[Program, int]:
     """And the size of its state. Each value has a key, and all that a step knows stand in one row.
 
     The state is: 1 once started, the earlier inputs, and each network's context and its earlier targets.
@@ -128,7 +128,11 @@ def stepping_program(coder: Coder, members: dict[Member, float], reach: float) -
     )
     says = Project(np.kron(np.array([*members.values()])[:, None], np.diag(coder.spreads)), coder.centres)
     after = _Row.of(known, answers, _Row(gaps.then(scale(1, 0, 0, 1)), state[:1]), *units)
-    nodes = {"prediction": answers.node.then(says), "outside": coder.outside, "state": after[list(map(_newer, state))]}
+    nodes = {
+        "prediction": answers.node.then(Clip(*np.tile(limits, len(members))), says),
+        "outside": coder.outside,
+        "state": after[list(map(_newer, state))],
+    }
     return Program.of(nodes), len(state)
 
 

@@ -134,5 +134,5 @@ def train_through_time(
 def load_kernels() -> None:
     """Apart from the others, so that those who fit tables never wait for these."""
     cells = np.zeros(2, np.float32)
-    windows = Windows(Series(cells, cells, np.full(2, 2), 1.0), np.zeros(1, np.int64), 0, 1)
+    windows = Windows(Series(cells, cells, np.full(2, 2), 1.0, cells), np.zeros(1, np.int64), 0, 1)
     train_through_time(Shape(1, 1, 1, 1, 1), Schedule(1, 1, 0.0, 0.0), windows, np.random.default_rng(0), Control())
