@@ -10,7 +10,15 @@ import pandas as pd
 import pytest
 import runtimes
 
-from netwright import ElmanRegressor, InputError, JordanRegressor, NarxRegressor, SeriesRegressor, load
+from netwright import (
+    ElmanRegressor,
+    InputError,
+    JordanRegressor,
+    NarxRegressor,
+    NetwrightWarning,
+    SeriesRegressor,
+    load,
+)
 from netwright.engine.recurrence import Series, Shape, window_loss
 from netwright.series import members
 from netwright.train.through_time import Windows, first_weights, matrices
@@ -202,8 +210,17 @@ def test_a_forecast_sees_only_what_is_a_horizon_back(rng):
     model = NarxRegressor(3, n_networks=2).fit(None, y[:600])
     found = model.predict(None, y[600:])
     assert found[50] == pytest.approx(model.forecast(y[600:648], 3)[-1], rel=1e-10)
+    ahead = model.predict(None, np.r_[y[600:], [np.nan] * 4])[-4:]
+    np.testing.assert_allclose(ahead, model.forecast(y[600:], 4), rtol=1e-10)
+    with pytest.warns(NetwrightWarning, match="mean at row 100"):
+        model.predict(None, np.r_[y[600:], np.nan], times=np.r_[np.arange(100), 105])
     scores = model.evaluate(None, y[600:])
     assert scores.test["horizon_rmse"] < 0.3 * scores.baseline_scores["arx"]["horizon_rmse"]
+
+
+def test_a_time_limit_leaves_a_model_and_says_so(rng):
+    with pytest.warns(NetwrightWarning, match="reached the time limit"):
+        assert SeriesRegressor(time_limit=1e-3).fit(*plant(200, rng)).n_weights_
 
 
 def test_one_seed_gives_one_model_with_any_workers(rng):
@@ -231,5 +248,5 @@ def test_a_mistake_is_named(options, change, message, rng):
 
 def test_a_released_series_model_gives_the_answers_that_it_gave_then():
     folder = Path(__file__).with_name("released") / "series"
-    rows = pd.read_csv(folder / "format-3.csv", float_precision="round_trip")
+    rows = pd.read_csv(folder / "format-3.csv")
     np.testing.assert_allclose(load(folder / "format-3.netwright").predict(rows[["u"]], rows.y), rows.answer, rtol=1e-9)

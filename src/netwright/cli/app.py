@@ -136,7 +136,9 @@ def predict(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace FILE even if predict did not write it.")
     ] = False,
-    history: Annotated[int | None, option("N", "For a series: see only the first N measured targets.")] = None,
+    history: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="For a series: see only the first N measured targets.")
+    ] = None,
 ) -> None:
     """Print a table as CSV, with the model's predictions added."""
     from netwright.cli.apply import run_predict

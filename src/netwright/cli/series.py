@@ -15,14 +15,15 @@ from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed, write_
 from netwright.cli.results import command_line
 from netwright.cli.tables import echoed, table_for_model, table_to_learn
 from netwright.cli.terminal import say, say_notes
-from netwright.errors import InputError, listed
+from netwright.errors import InputError, counted, listed
 from netwright.estimators.series import SeriesRegressor, settled_record
 from netwright.files.writing import csv_pieces
 from netwright.model.file import MODEL_NAME, model_bytes
 from netwright.model.model import Model
 from netwright.progress import progress_display
 from netwright.report.names import FIGURES_NAME, REPORT_NAME
-from netwright.series.records import record_for, record_in
+from netwright.series.design import FEWEST_TARGETS, HISTORY
+from netwright.series.records import Record, record_for, record_in
 from netwright.series.scoring import SeriesScores, score_series
 from netwright.tables.dataset import Target
 from netwright.tables.roles import Roles
@@ -48,6 +49,12 @@ def run_series(sources: Sources, roles: Roles, output: Output, options: dict[str
         )
         test.require([*target.names, *filter(None, [roles.time])])
         cells, _ = contents.table, schema.encode(test)
+        _check_test(
+            record,
+            record_in(test, roles.targets, roles.time, roles.group if roles.group in test.names else None, record.step),
+        )
+    else:
+        _check_split(record)
     estimator, folder = SeriesRegressor(**options), output.folder
     with (
         claimed(folder, output.overwrite, [sources.path, path or sources.path], output.report),
@@ -81,6 +88,23 @@ def run_series(sources: Sources, roles: Roles, output: Output, options: dict[str
     )
     say(f"Wrote the model{', its report' * output.report} and its scores to {folder}.")
     say(f"Next: {command_line('predict', folder, 'NEW_ROWS.csv')}")
+
+
+def _check_split(record: Record) -> None:
+    earlier, measured = record.progress < _TRAINING_SHARE, ~np.isnan(record.y)
+    first, last = (int(measured[own].sum(axis=0).min()) for own in (earlier, ~earlier))
+    if first < FEWEST_TARGETS or not last:
+        raise InputError(
+            f"A target is measured {counted(first, 'time')} in the first 70% of the series and {last} in the rest. "
+            f"Training needs {FEWEST_TARGETS}, and the test some. Give more rows, or a --test table."
+        )
+
+
+def _check_test(training: Record, test: Record) -> None:
+    if np.isnan(test.y[test.ages >= HISTORY]).all(axis=0).any():
+        raise InputError(f"The --test table has no measured target after its first {HISTORY} rows. Give a longer one.")
+    if np.array_equal(training.y, test.y, equal_nan=True):
+        raise InputError("The --test table is the training series itself. Give later rows, or leave --test out.")
 
 
 def _report(model: Model, scores: SeriesScores) -> dict[str, Iterable[bytes]]:

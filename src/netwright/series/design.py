@@ -54,11 +54,16 @@ def design_series(
             errors = _trials(
                 signals, [own for own in recipes if own.lags.targets <= history], wishes.n_jobs, rng, control
             )
+            cut_short = control.reason_to_stop()
         counts = _committee(errors, wishes.networks or _NETWORKS, rng)
         arx = Member(Recipe("ARX", found), linear_weights(u, y, record.starts, found).ravel())
         with control.stage(0.65, 1, "training on all rows"):
             members = _members(signals, counts, wishes.n_jobs, rng, control)
     notes = [*coder.notes, *_lag_notes(found, coder.names, record)]
+    if stop := cut_short or control.reason_to_stop():
+        notes.append(
+            Note(f"Tried {len(errors)} of {len(recipes)} candidates, and may lack some networks", stop.value, True)
+        )
     limits = sensor_limits(y)
     if held := [name for name, own in zip(target.names, limits.T, strict=True) if np.isfinite(own).any()]:
         notes.append(
@@ -71,8 +76,8 @@ def design_series(
     says = {family: sum(say for own, say in members.items() if own.recipe.family == family) for family in families}
     use = f"{counted(wishes.horizon, 'step')} ahead" if wishes.horizon else "in free run"
     parts = "; ".join(f"{say:.0%} {family}" for family, say in says.items())
-    notes.append(Note(f"Averaged {counted(len(members), 'network')} ({parts})", f"those did best on later rows, {use}"))
-    facts = {"horizon": wishes.horizon, "history": history, "step": record.step}
+    notes.append(Note(f"Chose {parts}, in {counted(len(members), 'model')}", f"that did best on later rows, {use}"))
+    facts = {"horizon": wishes.horizon, "history": history, "step": record.step, "means": coder.centres.tolist()}
     details = {
         "lags": {
             "target": found.targets,
@@ -98,7 +103,7 @@ def _history(record: Record, recipes: list[Recipe], wishes: Wishes) -> int:
     room = int(np.quantile(record.ends - record.starts, 0.75)) // 3
     if room < max(wishes.target_lags or 0, 1) or (wishes.horizon or 0) > len(record) / 4:
         raise InputError(
-            f"Its unbroken stretches, of about {counted(3 * room, 'row')}, are too short for this series. Check the "
+            f"Unbroken stretches of about {counted(3 * room, 'row')} are too short for what is asked. Check the "
             "time and group columns, lower the horizon or the lags, or resample to even times."
         )
     return min(wanted, room)
@@ -218,5 +223,13 @@ def _lag_notes(lags: Lags, names: list[str], record: Record) -> list[Note]:
     parts += [f"{span(1, lags.targets)} of the target"] if lags.targets else []
     notes = [Note(f"Found {'; '.join(parts) or 'no lag that matters'}", "a linear model has the best BIC with that")]
     if gaps := int(record.begins.sum()) - (int(record.groups.max()) + 1):
-        notes.append(Note(f"Cut the series at {counted(gaps, 'gap')} in the times", "no window may cross one"))
+        is_short = bool(np.median(record.ends - record.starts) < 3 * HISTORY)
+        remedy = ". That leaves short stretches: if the rows follow on, as working days do, ignore the time column"
+        notes.append(
+            Note(
+                f"Cut the series at {counted(gaps, 'gap')} in the times",
+                "no window may cross one" + remedy * is_short,
+                is_short,
+            )
+        )
     return notes

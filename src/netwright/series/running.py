@@ -48,18 +48,28 @@ def as_used(model: Model, record: Record, history: int | None = None) -> Predict
     By default a model for a horizon sees all. One for free run simulates a stretch whose targets are all known from
     its first few; and goes on from the latest measurement in one where some are missing.
     """
-    facts, notes = model.record["series"], []
+    facts, notes, has_target = model.record["series"], [], ~np.isnan(record.y).all(axis=1)
     visible = np.ones(len(record), bool) if history is None else record.ages < history
     if history is None and not facts["horizon"]:
         complete = np.bincount(record.starts, np.isnan(record.y).any(axis=1))[record.starts] == 0
-        visible = ~complete | (record.ages < facts["history"])
+        visible, remedy = (
+            ~complete | (record.ages < facts["history"]),
+            "(--history, or history=, sets how many it sees)",
+        )
         if not visible.all():
-            reason = "every target is given, and the model is for free run (--history, or history=, sets the number)"
+            reason = f"every target is given, and the model is for free run {remedy}"
             notes.append(Note(f"Simulated from the first {facts['history']} measured targets", reason))
-    if np.isnan(record.y[record.ages < facts["history"]]).all():
-        reason = f"the first {facts['history']} rows have no measured target, so early predictions may be far off"
-        notes.append(Note("Started from the targets' mean", reason, True))
+        if (visible & has_target & (record.ages >= facts["history"])).any():
+            notes.append(Note("Used each measured target for the rows after it", f"so this is no free run {remedy}"))
+    seen = np.cumsum(has_target & visible)
+    seen_before = np.r_[0, seen][record.starts]
+    early = seen[np.minimum(record.starts + facts["history"], record.ends) - 1] - seen_before
+    if (cold := np.flatnonzero(record.begins & (early == 0))).size:
+        reason = "a series, or its part after a gap in the times, starts with no measured target and may be far off"
+        notes.append(Note(f"Started from the targets' mean at {record.table.where(cold)}", reason, True))
     found = forecasts(model, record, visible, facts["horizon"] or 1)
-    return Prediction(
-        model.target, {name: record.as_given(own) for name, own in found.outputs.items()}, (*found.notes, *notes)
-    )
+    future = (seen == seen[record.ends - 1]) & ~(has_target & visible)
+    if facts["horizon"] and future.any():  # a true forecast may use all that is known
+        found.values[future] = forecasts(model, record, visible).values[future]
+    outputs = {name: record.as_given(own) for name, own in found.outputs.items()}
+    return Prediction(model.target, outputs, (*found.notes, *notes))

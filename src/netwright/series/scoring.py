@@ -134,7 +134,7 @@ def score_series(model: Model, arx: Model | None, record: Record, since: float =
     ways: dict[str, tuple[Flags | None, int]] = {"one_step": (None, 1), "free_run": (visible, 1)}
     ways |= {"horizon": (None, facts["horizon"])} if facts["horizon"] else {}
     runs = {"netwright": {way: forecasts(model, record, *how).values for way, how in ways.items()}}
-    runs["last_value"] = {way: _last_values(record, *how) for way, how in ways.items()}
+    runs["last_value"] = {way: _last_values(record, facts["means"], *how) for way, how in ways.items()}
     if arx:
         runs["arx"] = {way: forecasts(arx, record, *how).values for way, how in ways.items()}
     method = (
@@ -145,13 +145,13 @@ def score_series(model: Model, arx: Model | None, record: Record, since: float =
     return SeriesScores(model, record, scored, runs, method)
 
 
-def _last_values(record: Record, visible: Flags | None, horizon: int) -> Doubles:
-    """The latest measurement so many rows before; or the stretch's first, while there is none."""
+def _last_values(record: Record, means: list[float], visible: Flags | None, horizon: int) -> Doubles:
+    """The latest measurement so many rows before; or the training mean, while there is none."""
     rows, values = np.arange(len(record)), np.empty(record.y.shape)
     for place, y in enumerate(record.y.T):
         known = ~np.isnan(y) & (True if visible is None else visible)
         latest = np.maximum.accumulate(np.where(known, rows, -1))[np.maximum(rows - horizon, record.starts)]
-        values[:, place] = np.where(latest >= record.starts, y[latest], y[~np.isnan(y)][0])
+        values[:, place] = np.where(latest >= record.starts, y[latest], means[place])
     return values
 
 
