@@ -1,5 +1,6 @@
 """What the transformers of numbers share: reading the rows, working in blocks, and naming the results."""
 
+from abc import ABC, abstractmethod
 from importlib import import_module
 from typing import Any, Self
 
@@ -35,7 +36,7 @@ def read_matrix(transformer: BaseEstimator, X: Any, reset: bool) -> Doubles:
         ) from error
 
 
-class RowFeatures(TransformerMixin, BaseEstimator):
+class RowFeatures(TransformerMixin, BaseEstimator, ABC):
     """Once fitted, a row's features depend on that row alone."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -53,12 +54,12 @@ class RowFeatures(TransformerMixin, BaseEstimator):
         check_is_fitted(self, "names_")
         return np.array(self.names_, dtype=object)
 
-    def _read(self, X: Any, reset: bool) -> Doubles:
-        raise NotImplementedError
+    @abstractmethod
+    def _read(self, X: Any, reset: bool) -> Doubles: ...
 
+    @abstractmethod
     def _learn(self, rows: Doubles) -> list[str]:
         """Check the options against the rows, keep what `_features` needs, and name its results."""
-        raise NotImplementedError
 
-    def _features(self, rows: Doubles) -> Doubles:
-        raise NotImplementedError
+    @abstractmethod
+    def _features(self, rows: Doubles) -> Doubles: ...

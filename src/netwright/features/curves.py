@@ -1,5 +1,6 @@
 """Curves, one a row, as fewer or cleaner samples."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,8 @@ class CurveFeatures(RowFeatures):
         features[empty] = np.nan
         return features
 
-    def _of_curves(self, curves: Doubles) -> Doubles:
-        raise NotImplementedError
+    @abstractmethod
+    def _of_curves(self, curves: Doubles) -> Doubles: ...
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,7 @@
 """Features of small images, which come as a stack or as a table with a column for each pixel."""
 
 import math
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -51,14 +52,16 @@ class ImageFeatures(RowFeatures):
             raise InputError("Some pixels are gaps (NaN). Fill them, or leave those images out.")
         return pixels.reshape(len(pixels), *self.shape_[:2], -1)
 
+
+class GreyFeatures(ImageFeatures):
     def _features(self, rows: Doubles) -> Doubles:
         return self._of_greys(greys(rows))
 
-    def _of_greys(self, images: Doubles) -> Doubles:
-        raise NotImplementedError
+    @abstractmethod
+    def _of_greys(self, images: Doubles) -> Doubles: ...
 
 
-class Zones(ImageFeatures):
+class Zones(GreyFeatures):
     """The mean brightness in each cell of a grid with at most `grid` cells a side."""
 
     def __init__(self, grid: int = 8, shape: Shape | None = None) -> None:
@@ -73,7 +76,7 @@ class Zones(ImageFeatures):
         return self.down_ @ images @ self.across_.T
 
 
-class Projections(ImageFeatures):
+class Projections(GreyFeatures):
     """The mean brightness in at most `strips` horizontal strips, and as many vertical ones."""
 
     def __init__(self, strips: int = 16, shape: Shape | None = None) -> None:
@@ -89,7 +92,7 @@ class Projections(ImageFeatures):
         return np.hstack([images.mean(axis=2) @ self.down_.T, images.mean(axis=1) @ self.across_.T])
 
 
-class Moments(ImageFeatures):
+class Moments(GreyFeatures):
     """The ink's amount and centre, its normalised central moments, and Hu's seven, which a rotation leaves alone.
 
     Ink is the difference from the border's median, so it may be dark on light or light on dark.
@@ -113,7 +116,7 @@ class Moments(ImageFeatures):
         return found
 
 
-class OrientedGradients(ImageFeatures):
+class OrientedGradients(GreyFeatures):
     """The strength of the edges that face each of some `directions`, around each point of a `grid`.
 
     An edge is shared among neighbouring directions and points, so a small shift or turn changes little.
@@ -142,7 +145,7 @@ class OrientedGradients(ImageFeatures):
         return np.sqrt(pooled / np.where(mean > 0, mean, 1))
 
 
-class Texture(ImageFeatures):
+class Texture(GreyFeatures):
     """The share of each uniform local binary pattern of eight neighbours, at each of some `radii`."""
 
     def __init__(self, radii: int | tuple[int, ...] = (1, 2), shape: Shape | None = None) -> None:
