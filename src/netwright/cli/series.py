@@ -15,7 +15,7 @@ from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed, write_
 from netwright.cli.results import command_line
 from netwright.cli.tables import echoed, table_for_model, table_to_learn
 from netwright.cli.terminal import say, say_notes
-from netwright.errors import InputError, counted, listed
+from netwright.errors import InputError, counted
 from netwright.estimators.series import SeriesRegressor, settled_record
 from netwright.files.writing import csv_pieces
 from netwright.model.file import MODEL_NAME, model_bytes
@@ -35,8 +35,7 @@ _TRAINING_SHARE = 0.7
 
 def run_series(sources: Sources, roles: Roles, output: Output, options: dict[str, Any]) -> None:
     cells, table, roles, guesses = table_to_learn(sources.path, sources.reading, roles)
-    if twice := {name for name in roles.special if roles.special.count(name) > 1}:
-        raise InputError(f"{listed(sorted(twice))} is named twice. Give each column one role.")
+    roles.check_distinct()
     units, target = units_given(output.units, table, guesses), Target(roles.targets)
     record = record_in(table, roles.targets, roles.time, roles.group)
     inputs = replace(record.table.without([*roles.special, *roles.ignored]), whole=tuple(table.names))

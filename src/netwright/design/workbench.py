@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from netwright.arrays import Doubles, Indices, Singles
 from netwright.control import Control
 from netwright.design.candidate import Candidate, History, train_candidate
 from netwright.design.networks import coded, engine_rows
 from netwright.design.splits import Split
+from netwright.design.workers import in_parallel
 from netwright.engine.network import Rows
 from netwright.model.program import Node
 from netwright.model.steps import Step
@@ -165,15 +166,11 @@ class Workbench:
     def run(self, jobs: Sequence[Job], must_finish: bool = False) -> list[History | None]:
         """Each job's result, or None if it diverged or a stop came first. Seeds do not depend on the workers."""
         seeds = self.rng.spawn(len(jobs))
-        tasks = (
+        tasks = [
             delayed(_work)(job, seed, self.control, must_finish and not place)
             for place, (job, seed) in enumerate(zip(jobs, seeds, strict=True))
-        )
-        results = []
-        for result in Parallel(self.n_jobs, prefer="threads", return_as="generator", batch_size=1)(tasks):
-            results.append(result)
-            self.control.report(len(results) / len(jobs), f"trained {len(results)} of {len(jobs)} networks")
-        return results
+        ]
+        return in_parallel(tasks, self.n_jobs, self.control)
 
     def fold_job(self, candidate: Candidate, fold: int) -> Job:
         rows, split = self.rows(candidate.on_fold(fold).inputs, candidate.targets), self.splits[fold]

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from netwright.arrays import Doubles
 from netwright.control import Control
+from netwright.design.workers import in_parallel
 from netwright.engine.blas import one_blas_thread
 from netwright.errors import DivergedError, InputError, counted, listed
 from netwright.model.model import Model
@@ -132,14 +133,6 @@ def _errors(signals: Signals, member: Member, since: float, until: float) -> Dou
     return (errors[:, -1:] if signals.horizon else errors).ravel()
 
 
-def _in_parallel(tasks: list[Any], n_jobs: int, control: Control) -> list[Any]:
-    results = []
-    for result in Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)(tasks):
-        results.append(result)
-        control.report(len(results) / len(tasks), f"trained {len(results)} of {len(tasks)} networks")
-    return results
-
-
 def _trials(
     signals: Signals, recipes: list[Recipe], n_jobs: int, rng: np.random.Generator, control: Control
 ) -> dict[Recipe, list[Doubles]]:
@@ -155,7 +148,7 @@ def _trials(
         return folds if np.isfinite(every := np.concatenate(folds)).all() and every.size else None
 
     tasks = [delayed(trial)(recipe, seed) for recipe, seed in zip(recipes, rng.spawn(len(recipes)), strict=True)]
-    found = zip(recipes, _in_parallel(tasks, n_jobs, control), strict=True)
+    found = zip(recipes, in_parallel(tasks, n_jobs, control), strict=True)
     return {recipe: errors for recipe, errors in found if errors}
 
 
@@ -199,7 +192,7 @@ def _members(
 
     jobs = [recipe for recipe, count in counts.items() for _ in range(count if recipe.units else 1)]
     tasks = [delayed(member)(recipe, seed) for recipe, seed in zip(jobs, rng.spawn(len(jobs)), strict=True)]
-    says = {own: 1 if own.recipe.units else counts[own.recipe] for own in _in_parallel(tasks, n_jobs, control) if own}
+    says = {own: 1 if own.recipe.units else counts[own.recipe] for own in in_parallel(tasks, n_jobs, control) if own}
     return {own: say / sum(says.values()) for own, say in says.items()}
 
 

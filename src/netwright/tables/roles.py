@@ -32,6 +32,10 @@ class Roles:
     def special(self) -> list[str]:
         return [*self.targets, *(name for name in (self.group, self.weight, self.time, self.split) if name is not None)]
 
+    def check_distinct(self) -> None:
+        if twice := {name for name in self.special if self.special.count(name) > 1}:
+            raise InputError(f"{listed(sorted(twice))} is named twice. Give each column one role.")
+
     def renamed(self, names: dict[str, str]) -> "Roles":
         targets, ignored = (tuple(names.get(name, name) for name in some) for some in (self.targets, self.ignored))
         others = (name and names.get(name, name) for name in (self.group, self.weight, self.time, self.split))
@@ -40,10 +44,8 @@ class Roles:
 
 def dataset_to_learn(table: Table, roles: Roles, kinds: dict[str, Role]) -> Dataset:
     """`kinds` are the roles that the user gives to targets."""
-    special = roles.special
-    if twice := {name for name in special if special.count(name) > 1}:
-        raise InputError(f"{listed(sorted(twice))} is named twice. Give each column one role.")
-    inputs = replace(table.without([*special, *roles.ignored]), whole=tuple(table.names))
+    roles.check_distinct()
+    inputs = replace(table.without([*roles.special, *roles.ignored]), whole=tuple(table.names))
     if not inputs.names:
         raise InputError("No input columns are left. Give a table with at least one column beside the target.")
     as_text = Kind.CATEGORY in kinds.values()
