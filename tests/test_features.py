@@ -178,5 +178,5 @@ def test_mistakes_are_named(transformer, rows, later, message):
 
 def test_a_missing_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pywt", None)
-    with pytest.raises(InputError, match="pip install PyWavelets"):
+    with pytest.raises(InputError, match=r'pywt.*pip install "\.\[features\]"'):
         f.WaveletBands().fit(np.ones((2, 8)))

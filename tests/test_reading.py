@@ -304,6 +304,10 @@ def test_a_broken_file_gets_a_clear_error(content, message, read):
         read(content)
 
 
+def test_a_line_break_in_every_row_does_not_hide_the_separator(read):
+    assert read("a,b,t\n" + "".join(f'{n},2,"first {n}\nsecond {n}"\n' for n in range(20))).shape == (20, 3)
+
+
 def test_a_table_past_a_limit_is_refused(read, tmp_path, monkeypatch):
     with (tmp_path / "sparse.csv").open("wb") as file:
         file.truncate(limits.MAX_BYTES + 1)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import runtimes
+from scipy.signal import lfilter
 
 from netwright import (
     ElmanRegressor,
@@ -20,13 +21,16 @@ from netwright import (
     load,
 )
 from netwright.engine.recurrence import Series, Shape, window_loss
-from netwright.series import members
+from netwright.series import recipes
 from netwright.train.through_time import Windows, first_weights, matrices
 
 
 @pytest.fixture(autouse=True)
 def shorter_search(monkeypatch):
-    monkeypatch.setattr(members, "_REGIMES", {"firm": (2.0, 0.01, 20, 0.1), "loose": (0.05, 0.01, 40, 1.0)})
+    monkeypatch.setattr(recipes, "_FIRM", recipes._FIRM._replace(window=20, patience=0.1))
+    for name in ("_SMALL", "_STEADY"):
+        monkeypatch.setattr(recipes, name, getattr(recipes, name)._replace(window=40, patience=0.3))
+    monkeypatch.setattr(recipes, "_LOOSE", recipes._LOOSE._replace(window=40, patience=1.0))
 
 
 def plant(count, rng, noise=0.05):
@@ -63,9 +67,10 @@ def twin_loss(shape, weights, u, y, starts, history, length, reach):
     ],
     ids=str,
 )
-def test_gradients_through_time_agree_with_finite_differences(shape, rng):
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_gradients_through_time_agree_with_finite_differences(shape, gaps, rng):
     u, y = (rng.normal(size=(40, width)).astype(np.float32) for width in (shape.inputs, shape.targets))
-    y[rng.random(y.shape) < 0.2] = np.nan
+    y[rng.random(y.shape) < gaps] = np.nan
     weights, starts = first_weights(shape, rng), np.array([0, 7, 31])
     weights += rng.normal(0, 0.15, weights.size)
     windows, gradient = (
@@ -189,10 +194,25 @@ def test_c_and_python_follow_the_model_for_200_steps(kind, rng, tmp_path):
     np.testing.assert_allclose(np.loadtxt(runtimes.c_output({"net": calls}, tmp_path)[0]), wanted, rtol=1e-9, atol=1e-9)
 
 
+def test_a_long_run_gives_what_the_models_own_steps_give(rng, monkeypatch):
+    (x, y), kinds = plant(300, rng), rng.choice(["a", "b"], 300)
+    x, y = x.assign(kind=kinds, u=(x.u + 1e7).where(x.index % 17 > 0)), pd.DataFrame({"y": y + 1e6, "z": y.shift(2)})
+    model, seen = ElmanRegressor(n_networks=4).fit(x, y), y.where(np.c_[x.index % 50 < 9, x.index % 70 < 9])
+    quick = model.predict(x, seen)
+    monkeypatch.setattr("netwright.series.running._MOST_FUSED", 0)
+    np.testing.assert_allclose(quick, model.predict(x, seen), rtol=0, atol=1e-8)
+
+
 def test_rare_lab_values_beside_a_fast_sensor(rng):
     (x, y), test = plant(3_000, rng), plant(400, rng)
     model = SeriesRegressor(n_networks=2).fit(x, y.where(y.index % 20 == 7))
     assert model.evaluate(*test).test["free_run_rmse"] < 0.15 * test[1].std()
+
+
+def test_the_linear_model_stays_a_candidate_when_it_reads_more_than_the_history(rng):
+    y = lfilter([1], [1, -0.3, *[0] * 8, -0.6], rng.normal(size=600))
+    model = SeriesRegressor(n_networks=1).fit(None, y)
+    assert model.lags_["target"] > model.history_ and "ARX" in model.leaderboard_["candidate"]
 
 
 def test_a_saturated_sensor_is_never_exceeded(rng):

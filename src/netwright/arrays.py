@@ -16,3 +16,8 @@ def aligned_zeros(size: int) -> Singles:
     spare = np.zeros(size + _CACHE_LINE // 4, np.float32)
     start = -spare.ctypes.data % _CACHE_LINE // 4
     return spare[start : start + size]
+
+
+def whole_columns(values: Doubles) -> Flags:
+    """Which columns hold only whole numbers and gaps."""
+    return np.array([not np.nan_to_num(column % 1).any() for column in values.T], bool)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Protocol
 
 _CELLS_A_SECOND = 1.5e6
 
@@ -30,13 +31,29 @@ class Stop(StrEnum):
     INTERRUPTED = "interrupted"
 
 
+class Onlooker(Protocol):
+    def epoch(self, network: str, number: int, training: float, validation: float | None) -> None: ...
+
+    def trial(self, entry: dict[str, Any]) -> None: ...
+
+
 @dataclass
 class Control:
-    """`progress` is called with the share of the work that is done, and a few words on it."""
+    """`progress` is called with the share of the work that is done, and a few words on it.
+
+    The `onlooker` is told of each epoch and each trial, from any thread.
+    """
 
     progress: Callable[[float, str], None] | None = None
     deadline: float | None = None  # on the clock of time.time, which other machines share
     interrupted: bool = False
+    onlooker: Onlooker | None = None
+    shipment: Any = None  # the rows that a cluster holds for this fit
+
+    def close(self) -> None:
+        if self.shipment:
+            self.shipment.close()
+            self.shipment = None
 
     def reason_to_stop(self) -> Stop | None:
         if self.interrupted:
@@ -78,6 +95,15 @@ class Control:
             yield
         finally:
             self.progress = whole
+
+    @contextmanager
+    def unwatched(self) -> Iterator[None]:
+        """For networks that are no candidates for the model."""
+        onlooker, self.onlooker = self.onlooker, None
+        try:
+            yield
+        finally:
+            self.onlooker = onlooker
 
     @contextmanager
     def catching_ctrl_c(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Errors that a user can mend. Each message names the cause and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -17,6 +18,17 @@ class DivergedError(InputError):
 
 class NetwrightWarning(UserWarning):
     """Something about the data or the run that a user should know."""
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Around the import of a package that only one of the optional extras installs."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f'This needs Netwright\'s {extra} extra ({error}). In the clone, run: pip install ".[{extra}]"'
+        ) from None
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

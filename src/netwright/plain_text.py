@@ -1,5 +1,8 @@
 """Tables for a terminal."""
 
+import shlex
+import subprocess
+import sys
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -14,3 +17,9 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
         return f"{cell:{side}{width - cell_len(cell) + len(cell)}}"
 
     return ["  ".join(map(padded, row, sides, widths)).rstrip() for row in shown]
+
+
+def command_line(*arguments: object) -> str:
+    """As this system's shell takes it."""
+    words = ["netwright", *map(str, arguments)]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from netwright.arrays import Indices
 from netwright.assess.baselines import baseline_predictions, mean_prediction
@@ -17,11 +17,12 @@ from netwright.assess.verdict import score_lines
 from netwright.control import Control
 from netwright.design.splits import Split, folds, hold_out, users_split
 from netwright.design.suspicions import share_seen_before
-from netwright.engine.blas import one_blas_thread
+from netwright.design.workers import in_parallel
 from netwright.errors import InputError, counted
 from netwright.model.model import Model, Prediction
 from netwright.notes import Note
 from netwright.tables.dataset import TEST, Dataset
+from netwright.threads import one_blas_thread
 
 Procedure = Callable[[Dataset, Control], Model]
 
@@ -151,13 +152,13 @@ def _baselines(
     parts: list[tuple[Dataset, Dataset]], rng: np.random.Generator, control: Control, n_jobs: int
 ) -> dict[str, list[Prediction]]:
     """Each baseline's predictions for each pair of training and test rows. A time limit may leave some out."""
-    tasks = (
+    tasks = [
         delayed(baseline_predictions)(training, test.table, seed, control)
         for (training, test), seed in zip(parts, rng.spawn(len(parts)), strict=True)
-    )
+    ]
     # scikit-learn's warnings, of slow convergence or many classes, are not the user's concern.
-    with one_blas_thread(), warnings.catch_warnings(action="ignore"):
-        found = Parallel(n_jobs, prefer="threads")(tasks)
+    with one_blas_thread(), warnings.catch_warnings(action="ignore"), control.stage(0, 0, "baselines"):
+        found = in_parallel(tasks, n_jobs, control)
     names = [name for name in RIVALS if all(name in each for each in found)]
     return {name: [Prediction(parts[0][0].target, {"prediction": each[name]}) for each in found] for name in names}
 

@@ -1,6 +1,8 @@
 """Simpler models to compare with, trained and scored on the same rows as the network."""
 
+from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from timeit import timeit
 from typing import Any
 
@@ -21,6 +23,9 @@ from netwright.tables.table import Table
 
 _MANY_ROWS, _TREES = 2_000, 100
 _OPEN_MP = ThreadpoolController().select(user_api="openmp")
+
+with suppress(ImportError):  # else the trees import it in one thread, while scikit-learn finds it half made in another
+    import_module("pandas")
 
 
 def baseline_predictions(

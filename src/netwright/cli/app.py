@@ -1,48 +1,31 @@
 """The commands and their options. Each imports its work when called, so that --help answers at once."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from time import time as clock
 from typing import Annotated, Any
 
 import typer
 
 from netwright import __version__
 from netwright.cli.features_command import features
-from netwright.cli.network_options import network_options
+from netwright.cli.fit_command import fit
 from netwright.cli.optimise_command import optimise
 from netwright.cli.option_groups import (
     Ignore,
     ModelFolder,
     TableFile,
-    folder_for,
+    TaskOption,
+    Weight,
     option,
-    preparation_options,
     reading_options,
     role_options,
     with_groups,
 )
 from netwright.cli.series_command import series
-from netwright.errors import InputError
+from netwright.errors import InputError, needing_extra
 from netwright.files.options import Reading
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-Weight = Annotated[str | None, option("COL", "The column that says how much each row counts.")]
-
-
-class Task(StrEnum):
-    REGRESSION = "regression"
-    CLASSIFICATION = "classification"
-
-
-TaskOption = Annotated[Task | None, typer.Option(help="Overrides the guess.")]
-
-
-class Goal(StrEnum):
-    ACCURACY = "accuracy"
-    COMPACT = "compact"
 
 
 def _show_version(asked: bool) -> None:
@@ -58,71 +41,7 @@ def netwright(
     """Design, train and score a back-propagation network for a table."""
 
 
-@app.command()
-@with_groups(reading=reading_options, kinds=role_options, preparation=preparation_options, network=network_options)
-def fit(
-    reading: Reading,
-    kinds: dict[str, Any],
-    preparation: dict[str, Any],
-    network: dict[str, Any],
-    table: TableFile,
-    target: Annotated[list[str], option("COL", "The column to predict. Repeat for several numbers.")],
-    out: Annotated[Path | None, option("DIR", "The result folder.  [default: TABLE's name + -model]")] = None,
-    task: TaskOption = None,
-    ignore: Ignore = None,
-    group: Annotated[str | None, option("COL", "Rows with one value here stay together in every split.")] = None,
-    time: Annotated[str | None, option("COL", "Numbers or dates. Every split then tests on later rows.")] = None,
-    split: Annotated[str | None, option("COL", "Your own split: train, validation or test in each row.")] = None,
-    test: Annotated[Path | None, option("TABLE", "Score the model on this table.")] = None,
-    test_sheet: Annotated[str | None, option("NAME", "The sheet of the --test workbook.")] = None,
-    weight: Weight = None,
-    goal: Annotated[Goal, typer.Option(help="A committee, or one network small enough to print.")] = Goal.ACCURACY,
-    max_weights: Annotated[int | None, typer.Option(min=1, metavar="N", help="A hard limit on the model.")] = None,
-    sizes: Annotated[list[str] | None, option("N[,N]", "With --goal compact: hidden layers to try. Repeat it.")] = None,
-    criterion: Annotated[
-        str,
-        option(
-            "NAME", "What selects: cv, aic, aicc, bic, fpe, gcv, expected_test_error, misclassification or fastest."
-        ),
-    ] = "cv",
-    tolerance: Annotated[float | None, option("SHARE", "How much worse the fastest may be.  [default: 0.05]")] = None,
-    limit: Annotated[list[str] | None, option("COL=LOW:HIGH", "Bounds on a target. One side may be empty.")] = None,
-    threshold: Annotated[
-        float | None, option("P", "Answer the later of two sorted classes above this probability.")
-    ] = None,
-    cost: Annotated[list[str] | None, option("TRUE:ANSWER=COST", "What a mistake costs, if not 1. Repeat it.")] = None,
-    time_limit: Annotated[float | None, option("S", "Seconds for the whole command.")] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="One seed gives one model.")] = 0,
-    jobs: Annotated[int, option("N", "How many cores to use; -1 is all.")] = -1,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an earlier result. Other files stay.")
-    ] = False,
-    unit: Annotated[
-        list[str] | None, option("COL=TEXT", "A column's unit, for figures and exports. Repeat it.")
-    ] = None,
-    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html and the figures.")] = False,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Also print every network tried, and progress.")] = False,
-) -> None:
-    """Design a model for a table, and score it on unseen rows."""
-    started = clock()
-    from netwright.cli.fit import Output, Sources, run_fit
-    from netwright.tables.roles import Roles
-
-    roles = Roles(tuple(target), task and task.value, tuple(ignore or ()), group, weight, time, split)
-    folder = out or folder_for(table)
-    options: dict[str, Any] = {"goal": goal.value, "max_weights": max_weights, "time_limit": time_limit, "n_jobs": jobs}
-    options |= {"random_state": seed, "criterion": criterion, "tolerance": tolerance, "threshold": threshold}
-    options |= {"sizes": sizes, "limits": limit, "costs": cost, "preparation": preparation | {"roles": kinds or None}}
-    sources = Sources(table, reading, test, test_sheet, network.pop("unlabelled", None))
-    run_fit(
-        sources,
-        roles,
-        Output(folder, overwrite, not no_report, verbose, tuple(unit or ())),
-        options | {"network": network},
-        started,
-    )
-
-
+app.command()(fit)
 app.command()(series)
 
 
@@ -203,6 +122,23 @@ def inspect(
 
 
 app.command()(features)
+
+
+@app.command()
+def studio(
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, metavar="N", help="0 is any.  [default: 8642, or any that is free]")
+    ] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    folder: Annotated[
+        Path | None, option("DIR", "Where tables and runs are kept.  [default: Netwright, in your documents]")
+    ] = None,
+) -> None:
+    """Do the same in a web browser, on this computer alone."""
+    with needing_extra("studio"):
+        from netwright.studio.server import serve
+
+    serve(folder, port, not no_browser)
 
 
 def main() -> None:

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -10,43 +12,61 @@ import polars as pl
 
 from netwright.assess.scores import scores
 from netwright.atomic import write_files
-from netwright.cli.tables import echoed, table_for_model
-from netwright.cli.terminal import say, say_notes
+from netwright.cli.tables import echoed, parts_for_model, table_for_model
+from netwright.cli.terminal import say, say_notes, sayer_of_new_notes
 from netwright.errors import InputError, counted
+from netwright.files.body import Contents
 from netwright.files.options import Reading
 from netwright.files.writing import csv_pieces
 from netwright.model.file import load_model, model_file
+from netwright.model.model import result_columns
 from netwright.series.records import record_for
 from netwright.series.running import as_used
 from netwright.series.scoring import score_series
 from netwright.tables.roles import dataset_to_score
+from netwright.tables.table import Table
 
 
 def run_predict(
     model_path: Path, table_path: Path, reading: Reading, out: Path | None, overwrite: bool, history: int | None
 ) -> None:
     model = load_model(model_path)
-    contents, table = table_for_model(table_path, reading, model.schema, model.target)
     if out and out.is_file() and (out.samefile(table_path) or out.samefile(model_file(model_path))):
         raise InputError(f"{out} is one of this command's inputs. Give --out another name.")
     if history is not None and not model.state:
         raise InputError("--history has no effect unless the model is of a series. Leave it out.")
-    prediction = as_used(model, record_for(model, table), history) if model.state else model.predict(table)
-    results: dict[str, Any] = prediction.columns()
-    if out and out.is_file() and not overwrite and not _is_earlier_output(out, list(results)[-1]):
+    last_column = list(result_columns(model.target, model.program.outputs))[-1]
+    if out and out.is_file() and not overwrite and not _is_earlier_output(out, last_column):
         raise InputError(f"{out} exists, and predict did not write it. Give --out another name, or add --overwrite.")
-    say_notes(prediction.notes)
-    if contents.unsound.size:  # they keep their places, with no results
-        places = pl.repeat(None, len(contents.table), dtype=pl.Int64, eager=True)
-        places.scatter(contents.sound_rows, np.arange(len(table)))
-        results = {name: pl.Series(values).gather(places) for name, values in results.items()}
-    pieces = csv_pieces(echoed(contents.table, model, inputs_too=bool(prediction.notes)), results)
+    tell, counts = sayer_of_new_notes(), list[int]()
+
+    def pieces() -> Iterator[bytes]:
+        parts: Iterable[tuple[Contents, Table]] = parts_for_model(table_path, reading, model, tell)
+        if model.state:  # its rows may come in any order
+            parts = [table_for_model(table_path, reading, model.schema, model.target)]
+        for contents, table in parts:
+            prediction = as_used(model, record_for(model, table), history) if model.state else model.predict(table)
+            tell(prediction.notes)
+            cells = echoed(contents.table, model, inputs_too=bool(prediction.notes))
+            yield from islice(csv_pieces(cells, _in_place(prediction.columns(), contents)), bool(counts), None)
+            counts.append(len(cells))
+
     if out is None:
-        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.writelines(pieces())
         sys.stdout.buffer.flush()
         return
-    write_files({out: pieces})
-    say(f"Wrote {counted(len(contents.table), 'row')} to {out}.")
+    rest = pieces()
+    write_files({out: chain([next(rest)], rest)})  # trouble with the table must not be blamed on this file
+    say(f"Wrote {counted(sum(counts), 'row')} to {out}.")
+
+
+def _in_place(results: dict[str, Any], contents: Contents) -> dict[str, Any]:
+    """Unsound rows keep their places, with no results."""
+    if not contents.unsound.size:
+        return results
+    places = pl.repeat(None, len(contents.table), dtype=pl.Int64, eager=True)
+    places.scatter(contents.sound_rows, np.arange(contents.sound_rows.size))
+    return {name: pl.Series(values).gather(places) for name, values in results.items()}
 
 
 def _is_earlier_output(path: Path, last_column: str) -> bool:

@@ -1,6 +1,5 @@
 """`netwright fit`: read, design, assess, and write the result folder."""
 
-import json
 import re
 import sys
 import tempfile
@@ -12,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from netwright.assess.assessment import FEWEST_ROWS, Assessment, assess_model, assess_procedure, outer_splits
-from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed, write_result
-from netwright.cli.results import command_line, summary_of, tested_rows
+from netwright.cli.folder import claimed, report_contents, write_summarised
+from netwright.cli.results import summary_of, tested_rows
 from netwright.cli.spelled_options import estimator_for
 from netwright.cli.tables import table_for_model, table_to_learn
 from netwright.cli.terminal import say, say_input_tests, say_leaderboard, say_notes
@@ -26,7 +25,8 @@ from netwright.files.options import Reading
 from netwright.model.file import MODEL_NAME, model_bytes
 from netwright.model.model import Model
 from netwright.notes import Note
-from netwright.report.names import FIGURES_NAME, REPORT_NAME
+from netwright.plain_text import command_line
+from netwright.report.names import PREDICTIONS_NAME, REPORT_NAME
 from netwright.tables.categories import read_text
 from netwright.tables.dataset import TEST, Dataset, check_learnable
 from netwright.tables.kinds import declared_roles
@@ -34,6 +34,7 @@ from netwright.tables.roles import Roles, dataset_to_learn, dataset_to_score
 from netwright.tables.schema import learn_schema
 from netwright.tables.table import Table
 from netwright.tables.units import checked_units
+from netwright.watching import Watcher
 
 _SECONDS_TO_REPORT, _REPORT_SHARE = 5.0, 0.2  # of a time limit, and of the progress bar
 _SECONDS_TO_FINISH = 0.7  # of a time limit, for the summary, the files and Python's own exit
@@ -71,6 +72,7 @@ class Output:
     report: bool
     verbose: bool
     units: tuple[str, ...]
+    watcher: Watcher | None = None
 
 
 def run_fit(sources: Sources, roles: Roles, output: Output, options: dict[str, Any], started: float) -> None:
@@ -106,10 +108,12 @@ def run_fit(sources: Sources, roles: Roles, output: Output, options: dict[str, A
     with claimed(folder, output.overwrite, [sources.path, sources.test_path or sources.path], output.report):
         say_notes(data.notes)
         with estimator.running(verbose=output.verbose or sys.stderr.isatty(), started=started) as control:
+            if watcher := output.watcher:
+                watcher.follow(control, data.target.task)
             kept_back = _SECONDS_TO_FINISH + output.report * min(_SECONDS_TO_REPORT, control.time_left() / 3)
             share = 1 - _REPORT_SHARE * output.report
             with control.stage(0, share), control.within(0.95, control.time_left() - kept_back):
-                model, assessment = _design_and_assess(estimator, data, test, splits, rng, control, output.verbose)
+                model, assessment = _design_and_assess(estimator, data, test, splits, rng, control, output)
             model = replace(model, record=model.record | {"units": units}) if units else model
             if assessment and test:
                 assessment = replace(assessment, models=(model,))
@@ -121,20 +125,22 @@ def run_fit(sources: Sources, roles: Roles, output: Output, options: dict[str, A
                 PREDICTIONS_NAME: tested_rows(test_cells, model, assessment),
             }
             summary = summary_of(data, model, assessment, guesses) | {"columns": asdict(roles)}
+            if watcher:  # who has the model at once, and can wait for the report of a stopped fit too
+                write_summarised(folder, files, summary)
+                watcher.saved()
+                files[PREDICTIONS_NAME] = tested_rows(test_cells, model, assessment)
             try:
                 if output.report and not control.interrupted:
                     with control.stage(share, 1, "report"):
                         files |= _report(estimator, model, data, assessment, guesses, options["n_jobs"], control)
             finally:  # nothing that befalls the report may cost the model
-                summary["files"] = [*files, SUMMARY_NAME]
-                files[SUMMARY_NAME] = [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]
-                write_result(folder, files)
+                written = write_summarised(folder, files, summary)
     print(f"A model of {', '.join(data.target.names)} with {model.n_weights:,} weights, from {summary['rows']:,} rows.")
     print(
         assessment
         or f"It has no test score, because {'the fit was interrupted' if splits else 'the rows are too few'}."
     )
-    say(f"Wrote {', '.join(dict.fromkeys(re.sub('/.*', '/', name) for name in files))} to {folder}.")
+    say(f"Wrote {', '.join(dict.fromkeys(re.sub('/.*', '/', name) for name in written))} to {folder}.")
     reading = f"open {folder / REPORT_NAME}, or run " * (REPORT_NAME in files)
     say(f"Next: {reading}{command_line('predict', folder, 'NEW_ROWS.csv')}")
 
@@ -169,9 +175,7 @@ def _report(
         n_jobs,
         control,
     )
-    page, figures, notes = report_files(study)
-    say_notes(notes)
-    return {REPORT_NAME: [page]} | {f"{FIGURES_NAME}/{name}": [content] for name, content in figures.items()}
+    return report_contents(*report_files(study))
 
 
 def _test_rows(cells: Table, training_cells: Table, data: Dataset, roles: Roles) -> Dataset:
@@ -193,13 +197,15 @@ def _design_and_assess(
     splits: list[Split],
     rng: np.random.Generator,
     control: Control,
-    verbose: bool,
+    output: Output,
 ) -> tuple[Model, Assessment | None]:
     """The model comes first, so that Ctrl-C during the longer assessment leaves it whole."""
     share, n_jobs = 1 / (1.25 + 0.8 * len(splits)), estimator.get_params().get("n_jobs", 1)
     with control.stage(0, share, "model"), control.within(share):
         model = estimator.design(data, control)
-    if verbose and "leaderboard" in model.record:
+    if output.watcher:
+        output.watcher.designed(model.record.get("leaderboard", []))
+    if output.verbose and "leaderboard" in model.record:
         say_leaderboard(model.record["leaderboard"], data.target)
     say_notes(model.notes[len(data.notes) :])
     say_input_tests(model.record.get("input_tests", []))

@@ -4,15 +4,24 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from netwright.atomic import is_draft, write_files
+from netwright.cli.terminal import say_notes
 from netwright.errors import InputError, listed
 from netwright.model.file import MODEL_NAME
-from netwright.report.names import FIGURES_NAME, REPORT_NAME, is_figure_name, is_our_figure
+from netwright.notes import Note
+from netwright.report.names import (
+    FIGURES_NAME,
+    PREDICTIONS_NAME,
+    REPORT_NAME,
+    SUMMARY_NAME,
+    is_figure_name,
+    is_our_figure,
+)
 
-SUMMARY_NAME, PREDICTIONS_NAME = "summary.json", "predictions.csv"
 _RESULT_NAMES = (MODEL_NAME, PREDICTIONS_NAME, SUMMARY_NAME)
 _LOCK_NAME = ".netwright.lock"
 
@@ -58,6 +67,19 @@ def _refuse_to_destroy(folder: Path, overwrite: bool, tables: list[Path], with_r
             f"{folder} holds {listed(foreign)}, which this fit reads or no earlier fit wrote. "
             "Move that away, or give --out another folder."
         )
+
+
+def report_contents(page: bytes, figures: dict[str, bytes], notes: list[Note]) -> dict[str, Iterable[bytes]]:
+    say_notes(notes)
+    return {REPORT_NAME: [page]} | {f"{FIGURES_NAME}/{name}": [content] for name, content in figures.items()}
+
+
+def write_summarised(folder: Path, files: dict[str, Iterable[bytes]], summary: dict[str, Any]) -> list[str]:
+    """The files, and a summary that lists them. It returns that list."""
+    names = [*files, SUMMARY_NAME]
+    text = json.dumps(summary | {"files": names}, indent=2, ensure_ascii=False)
+    write_result(folder, files | {SUMMARY_NAME: [text.encode(), b"\n"]})
+    return names
 
 
 def write_result(folder: Path, files: dict[str, Iterable[bytes]]) -> None:

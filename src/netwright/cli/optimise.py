@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME
 from netwright.cli.tables import table_for_model
 from netwright.cli.terminal import say_notes
 from netwright.errors import InputError
@@ -17,6 +16,7 @@ from netwright.files.options import Reading
 from netwright.files.writing import csv_pieces
 from netwright.model.file import load_model
 from netwright.notes import DO_NOT_RELY, Note
+from netwright.report.names import PREDICTIONS_NAME, SUMMARY_NAME
 from netwright.tables.dataset import numeric_targets
 from netwright.tables.table import Table
 

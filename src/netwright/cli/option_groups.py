@@ -4,6 +4,7 @@ import csv
 import inspect
 import re
 from collections.abc import Callable
+from enum import StrEnum
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -26,6 +27,18 @@ TableFile = Annotated[
 ]
 ModelFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that fit wrote, or a saved model.")]
 Ignore = Annotated[list[str] | None, option("COL", "A column to leave out. Repeat for several.")]
+ResultFolder = Annotated[Path | None, option("DIR", "The result folder.  [default: TABLE's name + -model]")]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="One seed gives one model.")]
+Jobs = Annotated[int, option("N", "How many cores to use; -1 is all.")]
+Weight = Annotated[str | None, option("COL", "The column that says how much each row counts.")]
+
+
+class Task(StrEnum):
+    REGRESSION = "regression"
+    CLASSIFICATION = "classification"
+
+
+TaskOption = Annotated[Task | None, typer.Option(help="Overrides the guess.")]
 
 
 def folder_for(table: Path) -> Path:

@@ -1,8 +1,5 @@
 """What a fit leaves in its folder, beside the model."""
 
-import shlex
-import subprocess
-import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
@@ -21,12 +18,6 @@ from netwright.tables.dataset import Dataset
 from netwright.tables.table import Table
 
 _MOST_WEIGHTS_SHOWN = 10_000
-
-
-def command_line(*arguments: object) -> str:
-    """As this system's shell takes it."""
-    words = ["netwright", *map(str, arguments)]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def summary_of(data: Dataset, model: Model, assessment: Assessment | None, guesses: list[Note]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`netwright series`: read, design, score on later rows, and write the result folder."""
 
-import json
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
@@ -11,8 +10,7 @@ import numpy as np
 
 from netwright import __version__
 from netwright.cli.fit import Output, Sources, units_given
-from netwright.cli.folder import PREDICTIONS_NAME, SUMMARY_NAME, claimed, write_result
-from netwright.cli.results import command_line
+from netwright.cli.folder import claimed, report_contents, write_summarised
 from netwright.cli.tables import echoed, table_for_model, table_to_learn
 from netwright.cli.terminal import say, say_notes
 from netwright.errors import InputError, counted
@@ -20,8 +18,9 @@ from netwright.estimators.series import SeriesRegressor, settled_record
 from netwright.files.writing import csv_pieces
 from netwright.model.file import MODEL_NAME, model_bytes
 from netwright.model.model import Model
+from netwright.plain_text import command_line
 from netwright.progress import progress_display
-from netwright.report.names import FIGURES_NAME, REPORT_NAME
+from netwright.report.names import PREDICTIONS_NAME
 from netwright.series.design import FEWEST_TARGETS, HISTORY
 from netwright.series.records import Record, record_for, record_in
 from netwright.series.scoring import SeriesScores, score_series
@@ -78,10 +77,7 @@ def run_series(sources: Sources, roles: Roles, output: Output, options: dict[str
         try:
             files |= _report(model, scores) if output.report else {}
         finally:  # nothing that befalls the report may cost the model
-            summary = _summary(model, scores, len(record)) | {"columns": asdict(roles), "files": [*files, SUMMARY_NAME]}
-            write_result(
-                folder, files | {SUMMARY_NAME: [json.dumps(summary, indent=2, ensure_ascii=False).encode(), b"\n"]}
-            )
+            write_summarised(folder, files, _summary(model, scores, len(record)) | {"columns": asdict(roles)})
     print(
         f"A model of {', '.join(target.names)} with {model.n_weights:,} weights, from {len(record):,} rows.\n{scores}"
     )
@@ -109,9 +105,7 @@ def _check_test(training: Record, test: Record) -> None:
 def _report(model: Model, scores: SeriesScores) -> dict[str, Iterable[bytes]]:
     from netwright.report.series import series_files
 
-    page, figures, notes = series_files(model, scores, model.units, command_line(*sys.argv[1:]))
-    say_notes(notes)
-    return {REPORT_NAME: [page]} | {f"{FIGURES_NAME}/{name}": [content] for name, content in figures.items()}
+    return report_contents(*series_files(model, scores, model.units, command_line(*sys.argv[1:])))
 
 
 def _runs(cells: Table, model: Model, scores: SeriesScores) -> Iterable[bytes]:

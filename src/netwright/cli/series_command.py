@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from netwright.cli.option_groups import Ignore, TableFile, folder_for, option, reading_options, with_groups
+from netwright.cli.option_groups import (
+    Ignore,
+    Jobs,
+    ResultFolder,
+    Seed,
+    TableFile,
+    folder_for,
+    option,
+    reading_options,
+    with_groups,
+)
 from netwright.files.options import Reading
 
 
@@ -14,7 +24,7 @@ def series(
     reading: Reading,
     table: TableFile,
     target: Annotated[list[str], option("COL", "The column to predict. Repeat for several. Cells may be empty.")],
-    out: Annotated[Path | None, option("DIR", "The result folder.  [default: TABLE's name + -model]")] = None,
+    out: ResultFolder = None,
     time: Annotated[str | None, option("COL", "Numbers or dates, to order the rows and to find gaps.")] = None,
     group: Annotated[str | None, option("COL", "Tells separate series apart.")] = None,
     horizon: Annotated[int | None, option("N", "Forecast so many steps ahead.  [default: free run]")] = None,
@@ -22,8 +32,8 @@ def series(
     ignore: Ignore = None,
     unit: Annotated[list[str] | None, option("COL=TEXT", "A column's unit, for figures and exports.")] = None,
     time_limit: Annotated[float | None, option("S", "Seconds for the training.")] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="One seed gives one model.")] = 0,
-    jobs: Annotated[int, option("N", "How many cores to use; -1 is all.")] = -1,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")] = False,
     no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html and the figures.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show progress even off a terminal.")] = False,

@@ -1,5 +1,6 @@
 """The tables that commands read, and how their rows are written out again."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,11 +8,13 @@ from netwright.cli.terminal import say_notes
 from netwright.errors import InputError
 from netwright.files.body import Contents
 from netwright.files.options import Reading
+from netwright.files.parts import read_parts
 from netwright.files.reading import missing_codes, read_file
 from netwright.files.writing import with_plain_numbers
 from netwright.model.model import Model
 from netwright.notes import Note
 from netwright.tables.cells import with_gaps
+from netwright.tables.consistency import Consistency
 from netwright.tables.dataset import Target
 from netwright.tables.roles import Roles
 from netwright.tables.schema import Column, Schema
@@ -35,15 +38,33 @@ def table_for_model(
     path: Path, reading: Reading, schema: Schema, target: Target, quiet: bool = False
 ) -> tuple[Contents, Table]:
     """What the file holds; and its sound rows under the model's names, with gaps for the codes of then and now."""
-    contents = read_file(path, replace(reading, expected=(*schema.names, *target.names), turned=schema.turned))
+    contents = read_file(path, _for_model(reading, schema, target))
+    return contents, _as_model_reads(contents, reading, schema, lambda notes: say_notes(() if quiet else notes))
+
+
+def parts_for_model(
+    path: Path, reading: Reading, model: Model, tell: Callable[[list[Note]], None]
+) -> Iterator[tuple[Contents, Table]]:
+    """The same, for a file of any length."""
+    consistency = Consistency(model.schema)
+    for contents in read_parts(path, _for_model(reading, model.schema, model.target)):
+        table = consistency.of(_as_model_reads(contents, reading, model.schema, tell))
+        yield replace(contents, table=replace(contents.table, spelling=table.spelling)), table
+
+
+def _for_model(reading: Reading, schema: Schema, target: Target) -> Reading:
+    return replace(reading, expected=(*schema.names, *target.names), turned=schema.turned)
+
+
+def _as_model_reads(contents: Contents, reading: Reading, schema: Schema, tell: Callable[[list[Note]], None]) -> Table:
     notes = list(contents.notes)
     try:
         codes = missing_codes(contents.table, reading, notes)
         table, matched = schema.with_own_names(with_gaps(contents.sound, codes))
         notes += matched
     finally:
-        say_notes(() if quiet else notes)
-    return contents, with_gaps(table, schema.missing)
+        tell(notes)
+    return with_gaps(table, schema.missing)
 
 
 def echoed(cells: Table, model: Model, inputs_too: bool = True) -> Table:

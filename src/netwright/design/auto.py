@@ -19,7 +19,6 @@ from netwright.design.skew import with_transforms_that_help
 from netwright.design.splits import search_splits
 from netwright.design.suspicions import suspicions
 from netwright.design.workbench import Workbench
-from netwright.engine.blas import one_blas_thread
 from netwright.engine.ready import load_kernels
 from netwright.errors import counted, listed
 from netwright.model.intervals import Intervals
@@ -31,6 +30,7 @@ from netwright.prepare.ranges import outside_node
 from netwright.prepare.recipe import Recipe
 from netwright.prepare.targets import target_notes
 from netwright.tables.dataset import Dataset, check_learnable
+from netwright.threads import one_blas_thread
 
 GOALS = ("accuracy", "compact")
 

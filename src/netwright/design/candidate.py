@@ -97,8 +97,10 @@ def _train_once(
         outputs = network_outputs(work, weights, held) if held else NOT_WANTED
         history.checkpoints.append(Checkpoint(weights.copy(), outputs, effective))
 
-    def on_epoch(number: int, epoch: Epoch, _: float | None) -> None:
+    def on_epoch(number: int, epoch: Epoch, validation_loss: float | None) -> None:
         nonlocal effective
+        if control.onlooker and held:
+            control.onlooker.epoch(candidate.name, number, epoch.loss, validation_loss)
         history.training_loss, effective = epoch.loss, epoch.effective_parameters
         if number in candidate.checkpoints:
             keep()

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from netwright.design import families
 from netwright.design.leaderboard import Rule, entry_for
 from netwright.design.outcome import Outcome
-from netwright.design.portfolio import try_portfolio
-from netwright.design.workbench import Trial, Workbench
+from netwright.design.portfolio import seated, trained_longer, try_portfolio
+from netwright.design.trial import Trial
+from netwright.design.workbench import Workbench
 from netwright.errors import counted
 from netwright.model.program import Node, mean_of, weights_in
 from netwright.notes import Note
+from netwright.train.soap import Soap
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,13 @@ class _Member:
 def design_committee(bench: Workbench, most_weights: float, rule: Rule) -> Outcome:
     """Cross-validation blends the families. Any other criterion chooses one of them."""
     blended = rule.criterion == "cv"
-    with bench.control.stage(0, 0.6):
+    with bench.control.stage(0, 0.25 if _holds_out_few(bench) else 0.6):
         portfolio = try_portfolio(bench, most_weights / 2, drop_early=blended)
-    trials, shares, notes = portfolio.trials, portfolio.shares, portfolio.notes
+    notes, is_final = portfolio.notes, blended and _holds_out_few(bench)
+    if is_final:
+        with bench.control.stage(0.25, 1, "training for longer"):
+            portfolio = trained_longer(bench, portfolio, families.committee_size(bench, 1.0))
+    trials, shares = portfolio.trials, portfolio.shares
     entries = [entry_for(trial) for trial in trials]
     if not blended:
         place, reason = rule.choose(trials, entries)
@@ -33,7 +39,8 @@ def design_committee(bench: Workbench, most_weights: float, rule: Rule) -> Outco
         notes.append(Note(f"Chose the {entries[place].candidate} family, {entries[place].architecture}", reason))
     networks = 1 if rule.criterion == "fastest" else families.committee_size(bench, min(trial.loss for trial in shares))
     with bench.control.stage(0.6, 1, "training on all rows"):
-        members = _within(_members(bench, shares, networks), most_weights)
+        own = [_Member(trial, trial.fold_node(0), share) for trial, share in shares.items()] if is_final else []
+        members = _within(own or _members(bench, shares, networks), most_weights)
     total, most_folds = sum(member.say for member in members), max(entry.folds for entry in entries)
     says = [sum(member.say for member in members if member.trial is trial) / total for trial in trials]
     board = [
@@ -48,12 +55,25 @@ def design_committee(bench: Workbench, most_weights: float, rule: Rule) -> Outco
     return Outcome(bench, prediction, used.held_predictions, board, notes, leader=leader)
 
 
+def _holds_out_few(bench: Workbench) -> bool:
+    """The latest rows, or the user's own, would be missed however few."""
+    data = bench.data
+    is_random = data.times is None and data.subsets is None
+    return len(data) > families.HUGE and is_random and bench.splits[0].training.size > 0.9 * len(data)
+
+
 def _members(bench: Workbench, shares: dict[Trial, float], networks: int) -> list[_Member]:
     """About so many networks in all. Where time ran out first, a family's networks from the folds stand in."""
+    counts = {
+        trial: math.ceil(share * networks - 1e-9) if trial.candidate.hidden else 1 for trial, share in shares.items()
+    }
+    if len(bench.data) > families.HUGE:  # each network is dear, so none is added by rounding up
+        seats = seated(shares, networks)
+        counts = {trial: seats.count(trial) if isinstance(trial.candidate.trainer, Soap) else 1 for trial in shares}
     jobs = [
         (trial, bench.final_job(families.for_all_rows(trial), trial.checkpoint + 1))  # an average overfits later
-        for trial, share in shares.items()
-        for _ in range(math.ceil(share * networks - 1e-9) if trial.candidate.hidden else 1)
+        for trial, count in counts.items()
+        for _ in range(count)
     ]
     results = list(zip(jobs, bench.run([job for _, job in jobs]), strict=True))
     members = []

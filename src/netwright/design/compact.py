@@ -11,7 +11,8 @@ from netwright.design.leaderboard import Entry, Rule, entry_for, smallest_within
 from netwright.design.outcome import Outcome
 from netwright.design.portfolio import try_portfolio
 from netwright.design.teacher import Teacher
-from netwright.design.workbench import Trial, Workbench
+from netwright.design.trial import Trial, advance
+from netwright.design.workbench import Workbench
 from netwright.errors import InputError, counted, listed
 from netwright.notes import Note
 from netwright.prepare.sizing import size_rules
@@ -58,7 +59,7 @@ class _Trail:
     def record(self, trial: Trial, remark: str) -> None:
         done = 1 - 0.9 ** len(self.remarks)
         with trial.bench.control.stage(done, 1 - 0.9 * (1 - done), str(trial.candidate.architecture)):
-            trial.bench.advance([trial], must_finish=not self.remarks)
+            advance(trial.bench, [trial], must_finish=not self.remarks)
         if len(trial.folds) == len(trial.bench.splits) or (trial.folds and not self.remarks):
             self.remarks[trial] = remark
 
@@ -212,7 +213,7 @@ def _drop_inputs(trail: _Trail, teacher: Teacher, ranking: Indices) -> Trial:
 
 def _notes(chosen: Trial, entries: list[Entry], reason: str) -> list[Note]:
     candidate = chosen.candidate
-    shape = f"a {candidate.architecture} network" if candidate.hidden else "a linear model"
+    shape = f"the {candidate.architecture} network" if candidate.hidden else "a linear model"
     notes = [Note(f"Chose {shape} of {counted(candidate.n_weights, 'weight')}, from {len(entries)} tried", reason)]
     if candidate.lessons:
         notes.append(Note("Distilled the committee into it", "that validated better than the rows alone"))

@@ -6,15 +6,17 @@ from typing import Any
 
 from netwright.design.candidate import Candidate
 from netwright.design.networks import architecture_for
-from netwright.design.workbench import Trial, Workbench
+from netwright.design.trial import Trial
+from netwright.design.workbench import Workbench
 from netwright.prepare.inputs import Coding
 from netwright.prepare.knots import CurveCoding, curve_coding
 from netwright.prepare.targets import TargetCoding, bounded
 from netwright.train.levenberg import LevenbergMarquardt
 from netwright.train.soap import NO_RAMPS, Soap
 
-LARGE = 20_000  # rows
+LARGE, HUGE = 20_000, 50_000  # rows; beyond the latter, only the final networks train for longer
 
+_ROWS_FOR_WIDEST = 500_000  # with fewer, the widest networks take up to twice the time for little or no gain
 _PARTS = tuple(range(1, 13))
 _ITERATIONS = (4, 8, 12, 16, 22, 30, 40, 55, 75, 100, 140, 200)
 _NEARLY_EXACT, _ROWS_FOR_PRECISION = 0.01, 250_000  # a squared error, and the rows shown to a network that has it
@@ -26,7 +28,9 @@ def by_descent(
     rows = len(bench.data)
     batch_size = 32 if rows < 1_000 else 64 if rows < 3_000 else 128 if rows < LARGE else 256
     ramps = inputs.ramps_for(jagged) if isinstance(inputs, CurveCoding) else NO_RAMPS
-    trainer = replace(Soap(int(max(min(1_000, 200 + 4 * rows), 30 * rows**0.5)), batch_size, ramps=ramps), **options)
+    trainer = replace(
+        Soap(int(max(min(1_000, 200 + 4 * rows), 30 * min(rows, HUGE) ** 0.5)), batch_size, ramps=ramps), **options
+    )
     architecture = architecture_for(inputs, hidden, "silu", bench.targets)
     return Candidate(name, inputs, bench.targets, architecture, trainer, _PARTS, patience=4)
 
@@ -58,9 +62,10 @@ def linear_on(name: str, bench: Workbench, inputs: Coding) -> Candidate:
 
 
 def portfolio(bench: Workbench, most_weights: float) -> list[Candidate]:
-    """The families beyond the linear one, slowest first, each narrowed until it is within `most_weights`."""
+    """The families beyond the linear one, each narrowed until it is within `most_weights`."""
     rows, robust = len(bench.data), bench.coder.robust
-    deep, curves = (64 if rows < LARGE else 160,) * 3, curve_coding(bench.curve_coder, most_weights / 3)
+    deep = (64 if rows < LARGE else 96 if rows < _ROWS_FOR_WIDEST else 160,) * 3
+    curves = curve_coding(bench.curve_coder, most_weights / 3)
     # A class says less about a row than a number does, so its networks are held more firmly.
     decay, gate_decay = (0.02, 0.0) if bench.data.target.classes is None else (0.08, 0.045)
     sparse = {"jagged": True, "gate_decay": 5 * decay, "first_decay": 15 * decay}
@@ -84,7 +89,7 @@ def _bayesian(bench: Workbench, most_weights: float) -> list[Candidate]:
     for units in range(16, 2, -1) if bench.data.target.classes is None else ():
         candidate = by_evidence("Bayesian", bench, bench.coder.robust, (units, (units + 1) // 2), 140)
         if candidate.n_weights <= most_weights:
-            return [replace(candidate, most_rows=3_000)]
+            return [replace(candidate, targets=bounded(bench.targets), most_rows=3_000)]
     return []
 
 
@@ -135,4 +140,6 @@ def committee_size(bench: Workbench, loss: float) -> int:
 
 def for_all_rows(trial: Trial) -> Candidate:
     """More steps for the added rows, and more again if the folds never overfitted."""
-    return lengthened(trial.candidate, 2 if trial.checkpoint >= len(_PARTS) - 2 else 1.25)
+    rows = len(trial.bench.data)
+    growth = max(1, (rows / HUGE) ** 0.25, (rows / HUGE) ** 0.5 / 3)
+    return lengthened(trial.candidate, growth * (2 if trial.checkpoint >= len(_PARTS) - 2 else 1.25))

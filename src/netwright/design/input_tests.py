@@ -6,7 +6,8 @@ import numpy as np
 
 from netwright.arrays import Doubles, Indices
 from netwright.design import families
-from netwright.design.workbench import Trial, Workbench
+from netwright.design.trial import Trial, advance
+from netwright.design.workbench import Workbench
 from netwright.errors import InputError
 
 MAX_INPUTS = 300
@@ -56,7 +57,7 @@ def _losses(bench: Workbench, columns: Indices) -> Doubles | None:
     hidden = (32, 32) if own.coder.robust.width else ()
     candidate = families.lengthened(families.by_descent("test", own, own.coder.robust, hidden), 0.6)
     trials = [Trial(own, candidate) for _ in range(_REPEATS)]
-    own.advance(trials)
+    advance(own, trials)
     if any(len(trial.folds) < len(own.splits) for trial in trials):
         return None
     return own.losses(np.mean([trial.predictions for trial in trials], axis=0))

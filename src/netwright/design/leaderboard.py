@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from netwright.arrays import Doubles, Indices
-from netwright.design.workbench import Trial, Workbench
+from netwright.design.trial import Trial, shown_error
 from netwright.engine.passes import network_outputs
 from netwright.train.soap import Soap
 
@@ -55,12 +54,8 @@ def criteria(loss: float, n: float, parameters: float, regression: bool) -> dict
         "bic": fit + k * math.log(n),
         "fpe": fpe,
         "gcv": loss / (1 - parameters / n) ** 2 if n > parameters else None,
-        "expected_test_error": None if fpe is None else _shown(fpe, regression),
+        "expected_test_error": None if fpe is None else shown_error(fpe, regression),
     }
-
-
-def _shown(loss: float, regression: bool) -> float:
-    return math.sqrt(loss) if regression else loss / 2
 
 
 def entry_for(trial: Trial) -> Entry:
@@ -70,10 +65,9 @@ def entry_for(trial: Trial) -> Entry:
     kept = [history.at(trial.checkpoint) for history in trial.folds]
     losses, sizes = [], []
     for fold, (checkpoint, split) in enumerate(zip(kept, bench.splits, strict=False)):
-        rows = bench.rows(candidate.on_fold(fold).inputs, candidate.targets)
         sample = split.training[:: -(-split.training.size // _MOST_ROWS)]
-        outputs = network_outputs(work, checkpoint.weights, rows.only(sample))
-        losses.append(_loss(bench, trial.corrected(candidate.targets.decode(outputs)), sample))
+        outputs = network_outputs(work, checkpoint.weights, bench.some_rows(candidate.on_fold(fold), sample))
+        losses.append(bench.mean_loss(trial.corrected(candidate.targets.decode(outputs)), sample))
         sizes.append(split.training.size * (bench.truth.shape[1] if regression else 1))
     counts = [point.effective_parameters for point in kept if point.effective_parameters is not None]
     effective, loss = float(np.mean(counts)) if counts else None, float(np.mean(losses))
@@ -86,22 +80,13 @@ def entry_for(trial: Trial) -> Entry:
         weights=candidate.n_weights,
         effective_parameters=effective,
         folds=len(kept),
-        training_error=_shown(loss, regression),
-        validation_error=_shown(_loss(bench, trial.predictions, held), regression),
+        training_error=shown_error(loss, regression),
+        validation_error=trial.validation_error,
         misclassification=None if wrong is None else float(np.average(wrong, weights=bench.data.weights[held])),
         trainer="soap" if isinstance(candidate.trainer, Soap) else "bayes",
         knots=candidate.architecture.knots,
         **criteria(loss, float(np.mean(sizes)), effective or candidate.architecture.n_weights, regression),
     )
-
-
-def _loss(bench: Workbench, predictions: Doubles, rows: Indices) -> float:
-    data = bench.data
-    if data.target.classes is not None:
-        each = -2 * np.log(np.maximum(predictions[np.arange(rows.size), data.y[rows]], 1e-15))
-        return float(np.average(each, weights=data.weights[rows]))
-    squares = (bench.errors(predictions, rows) ** 2).mean(axis=1)
-    return float(np.average(squares, weights=data.weights[rows])) * bench.error_unit**2
 
 
 @dataclass(frozen=True)

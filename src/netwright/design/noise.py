@@ -7,7 +7,8 @@ import numpy as np
 from netwright.arrays import Doubles
 from netwright.design import families
 from netwright.design.splits import folds
-from netwright.design.workbench import Trial, Workbench
+from netwright.design.trial import Trial, advance
+from netwright.design.workbench import Workbench
 from netwright.model.intervals import conformal_multiples
 from netwright.model.program import RAW, Node, joined, spliced
 from netwright.model.steps import Clip, scale
@@ -63,7 +64,8 @@ def _noise_trial(
         )
         if candidate.n_weights <= most_weights and own.coder.robust.width:
             trial = Trial(own, candidate)
-            own.advance([trial])
+            with bench.control.unwatched():
+                advance(own, [trial])
             constant = own.losses(np.tile(sizes.mean(axis=0), (held.size, 1)))
             return trial if len(trial.folds) == len(splits) and trial.loss < 0.99 * constant.mean() else None
     return None

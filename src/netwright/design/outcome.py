@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from netwright.arrays import Doubles
 from netwright.design.leaderboard import Entry
-from netwright.design.workbench import Trial, Workbench
+from netwright.design.trial import Trial
+from netwright.design.workbench import Workbench
 from netwright.model.program import Node
 from netwright.notes import Note
 

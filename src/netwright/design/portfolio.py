@@ -10,15 +10,17 @@ from netwright.arrays import Doubles
 from netwright.design import families
 from netwright.design.blend import blend_shares
 from netwright.design.candidate import Candidate
+from netwright.design.trial import Trial, advance
 from netwright.design.wide import is_wide, wide_families
-from netwright.design.workbench import Trial, Workbench
+from netwright.design.workbench import Workbench
 from netwright.model.program import Node, mean_of
 from netwright.notes import Note
 from netwright.prepare.targets import code_logarithms
+from netwright.train.soap import Soap
 
 _SCREENING_ROWS = 300  # held out before a family is judged
 _WITHIN_REACH = 4  # times the best squared error, for a longer schedule to be worth trying
-_HOPELESS, _NEGLIGIBLE = 0.05, 0.03  # shares of the blend
+_HOPELESS, _NEGLIGIBLE, _WORTH_ITS_TIME = 0.05, 0.03, 0.1  # shares of the blend
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,11 @@ class Portfolio:
 
 def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True) -> Portfolio:
     control, linear = bench.control, Trial(bench, families.linear(bench))
-    with control.stage(0, 0.03, "linear model"):
-        bench.advance([linear], must_finish=True)
-    if not bench.coder.robust.width or control.reason_to_stop():
-        return Portfolio([linear], {linear: 1.0}, [])
+    if not bench.coder.robust.width or control.deadline is not None or control.interrupted:  # else beside the others
+        with control.stage(0, 0.03, "linear model"):
+            advance(bench, [linear], must_finish=True)
+        if not bench.coder.robust.width or control.reason_to_stop():
+            return Portfolio([linear], {linear: 1.0}, [])
     notes: list[Note] = []
     offered = [*families.portfolio(bench, most_weights), *wide_families(bench, most_weights, notes)]
     candidates = {candidate.name: candidate for candidate in _paced(bench, offered)}
@@ -59,7 +62,7 @@ def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True
     sizes, start = np.cumsum([split.held_out.size for split in bench.splits]), time.time()
     first = min(int(np.searchsorted(sizes, _SCREENING_ROWS)) + 1, 2, sizes.size)
     with control.stage(0.03, first / sizes.size, "screening"):
-        bench.advance(trials, first)
+        advance(bench, [linear, *trials[:-1]], first, must_finish=not linear.folds)
     shares = _shares(bench, trials, _HOPELESS * drop_early)
     if control.time_left() > (time.time() - start) * (sizes.size / first + 2):  # with time for the final networks
         added = twins("curved") if favours_logarithms(shares) else []
@@ -72,11 +75,34 @@ def try_portfolio(bench: Workbench, most_weights: float, drop_early: bool = True
         trials[-1:-1] = added
         hopeful = [trial for trial in trials if trial in (*shares, *added) or not trial.candidate.hidden]
         with control.stage(first / sizes.size, 1, "cross-validation"):
-            bench.advance(hopeful)
+            advance(bench, hopeful)
         shares = _shares(bench, hopeful, _NEGLIGIBLE * drop_early)
         if drop_early and is_wide(bench) and bench.data.target.classes is None:
             shares = _linear_unless_beaten(bench, hopeful, shares, notes)
     return Portfolio([trial for trial in trials if trial.folds], shares, notes)
+
+
+def seated(shares: dict[Trial, float], networks: int) -> list[Trial]:
+    """A family for each of so many networks, by Sainte-Laguë's rule. Only those that a longer schedule helps."""
+    votes = {trial: share for trial, share in shares.items() if isinstance(trial.candidate.trainer, Soap)}
+    seats: list[Trial] = []
+    while votes and len(seats) < networks:
+        seats.append(max(votes, key=lambda trial: votes[trial] / (2 * seats.count(trial) + 1)))
+    return seats
+
+
+def trained_longer(bench: Workbench, portfolio: Portfolio, networks: int) -> Portfolio:
+    """Where few rows are held out, the final networks are validated too. The blend and the intervals are theirs."""
+    seats = seated(portfolio.shares, networks)
+    longer = _paced(bench, [families.for_all_rows(trial) for trial in seats])
+    names = [f"{own.name}, long" + ", again" * (seats[at] in seats[:at]) for at, own in enumerate(longer)]
+    added = [
+        Trial(bench, replace(own, name=name, patience=len(own.checkpoints)))
+        for own, name in zip(longer, names, strict=True)
+    ]
+    advance(bench, added)
+    trials = [*(trial for trial in added if trial.folds), *portfolio.trials]
+    return replace(portfolio, trials=trials, shares=_shares(bench, [*added, *portfolio.shares], _WORTH_ITS_TIME))
 
 
 def favours_logarithms(shares: dict[Trial, float]) -> bool:

@@ -14,7 +14,6 @@ from netwright.design.choices import BY_BATCHES, NetworkChoices, trainer_for, tr
 from netwright.design.lessons import Lessons
 from netwright.design.preparing import prepared, rows_that_count
 from netwright.design.untrained import undecided_node, untrained_model
-from netwright.engine.blas import one_blas_thread
 from netwright.engine.network import Architecture
 from netwright.engine.ready import load_kernels
 from netwright.errors import InputError, counted
@@ -27,6 +26,7 @@ from netwright.prepare.ranges import widened
 from netwright.prepare.recipe import Recipe
 from netwright.tables.dataset import Dataset, check_learnable
 from netwright.tables.schema import learn_schema
+from netwright.threads import one_blas_thread
 from netwright.train.descent import Descent, Memory
 from netwright.train.loop import Epoch, train
 from netwright.train.starts import given_weights
@@ -168,6 +168,8 @@ def _trained(
         training = lessons.augmenter.with_copies(training)
 
     def on_epoch(number: int, epoch: Epoch, validation_loss: float | None) -> Stop | None:
+        if control.onlooker:
+            control.onlooker.epoch("your network", number, epoch.loss, validation_loss)
         if control.progress:
             validated = "" if validation_loss is None else f", validation {validation_loss:.4g}"
             control.report(number / max_epochs, f"epoch {number}: training loss {epoch.loss:.4g}{validated}")

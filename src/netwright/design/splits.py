@@ -80,7 +80,10 @@ def search_splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
     given = users_split(data, VALIDATION)
     splits = [given] if given else folds(data, 5, rng)
     enough = int(np.searchsorted(np.cumsum([split.held_out.size for split in splits]), _ENOUGH_HELD)) + 1
-    return [Split(training, held[:: -(-held.size // _MOST_HELD)]) for training, held in splits[:enough]]
+    thinned = [Split(training, held[:: -(-held.size // _MOST_HELD)].copy()) for training, held in splits[:enough]]
+    if splits[0].held_out.size > _MOST_HELD and not given and data.times is None and data.groups is None:
+        return [Split(np.delete(np.arange(len(data)), held), held) for _, held in thinned]  # the spare rows can train
+    return thinned
 
 
 def _forward(data: Dataset, shares: Doubles, rng: np.random.Generator) -> list[Split]:

@@ -1,7 +1,6 @@
 """Signs in a table that its test score will be too good to be true."""
 
 import numpy as np
-import polars as pl
 from scipy.stats import rankdata
 
 from netwright.arrays import Doubles, Indices
@@ -45,7 +44,10 @@ def share_seen_before(training: Dataset, test: Dataset) -> float:
 
 
 def _hashes(*parts: np.ndarray) -> np.ndarray:
-    return pl.DataFrame(np.column_stack(parts), orient="row").hash_rows().to_numpy()
+    """Not by Polars, whose threads hang in a forked process."""
+    bits = (np.column_stack(parts) + 0.0).view(np.uint64)  # the sum makes -0 into 0
+    bits ^= bits >> np.uint64(32)
+    return bits @ (np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64) | np.uint64(1))
 
 
 def _share_repeated(data: Dataset, raw: Doubles, rows: Indices) -> float:
@@ -91,12 +93,14 @@ def _share_with_twins(data: Dataset, raw: Doubles, coder: InputCoder, rows: Indi
         return 0.0
     points = evaluate(coder.robust.node, sample)
     asked, norms = points[:_ASKED], np.einsum("ij,ij->i", points, points)
-    squares = norms[:_ASKED, None] + norms - 2 * asked @ points.T
+    squares = -2 * asked @ points.T
+    squares += norms
+    squares += norms[:_ASKED, None]
     np.fill_diagonal(squares, np.inf)
     if data.groups is not None:
         squares[data.groups[rows[:_ASKED], None] == data.groups[rows]] = np.inf
     count = min(_NEIGHBOURS, rows.size // 4)
-    nearest = np.argpartition(squares, count, axis=1)[:, :count]
+    nearest = np.array([np.argpartition(own, count)[:count].copy() for own in squares])  # all at once is slower
     nearest = np.take_along_axis(nearest, np.argsort(np.take_along_axis(squares, nearest, 1), axis=1), 1)
     distances = np.sqrt(np.clip(np.take_along_axis(squares, nearest, 1), 1e-12, 1e12))
     jumps = distances[:, 1:] / distances[:, :-1]

@@ -10,7 +10,8 @@ from netwright.design import families
 from netwright.design.candidate import Candidate
 from netwright.design.networks import coded, engine_rows
 from netwright.design.portfolio import Portfolio, favours_logarithms
-from netwright.design.workbench import Trial, Workbench
+from netwright.design.trial import Trial
+from netwright.design.workbench import Workbench
 from netwright.engine.network import Rows
 from netwright.model.program import evaluate
 from netwright.prepare.selection import MOST_CELLS, forward_selection

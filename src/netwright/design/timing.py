@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from netwright.design.networks import layers_after
-from netwright.engine.blas import one_blas_thread
 from netwright.engine.network import Architecture
 from netwright.model.program import RAW, Program, joined
 from netwright.model.steps import Interpolate, Locate
+from netwright.threads import one_blas_thread
 
 _ROWS = 256
 

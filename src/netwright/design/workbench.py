@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import delayed
@@ -12,11 +11,10 @@ from netwright.arrays import Doubles, Indices, Singles
 from netwright.control import Control
 from netwright.design.candidate import Candidate, History, train_candidate
 from netwright.design.networks import coded, engine_rows
+from netwright.design.pages import Pages, is_large
 from netwright.design.splits import Split
 from netwright.design.workers import in_parallel
 from netwright.engine.network import Rows
-from netwright.model.program import Node
-from netwright.model.steps import Step
 from netwright.prepare.balance import balanced_rows
 from netwright.prepare.inputs import Coding, InputCoder
 from netwright.prepare.recipe import PLAIN, Recipe
@@ -26,6 +24,7 @@ from netwright.tables.dataset import Dataset
 from netwright.tables.schema import Schema
 from netwright.train.soap import Soap
 
+_SAMPLE = 1_024  # rows, by which the loop judges divergence
 _GRACE = 0.02  # seconds for the first network of all, if a stop came before it
 
 
@@ -37,70 +36,6 @@ class Job:
     training: Rows
     held: Rows | None
     last: int = -1
-
-
-@dataclass(eq=False)
-class Trial:
-    """A candidate on the first so many folds, stopped at the one checkpoint that is best over them all.
-
-    `predictions` and `losses` are for the held-out rows of those folds, in turn.
-    """
-
-    bench: "Workbench"
-    candidate: Candidate
-    folds: list[History] = field(default_factory=list)
-    checkpoint: int = 0
-    predictions: Doubles = field(init=False)
-    losses: Doubles = field(init=False)
-    loss: float = np.inf
-    correction: tuple[Step, ...] = ()  # of the bias that a transformed target leaves
-
-    @property
-    def standard_error(self) -> float:
-        return float(self.losses.std() / np.sqrt(self.losses.size))
-
-    def node(self, weights: Singles) -> Node:
-        return self.candidate.node(weights).then(*self.correction)
-
-    def fold_node(self, fold: int) -> Node:
-        return self.candidate.on_fold(fold).node(self.folds[fold].at(self.checkpoint).weights).then(*self.correction)
-
-    def curves(self) -> dict[str, Any]:
-        """Each epoch's losses as means over the folds, where one that ended early stays at its last."""
-        longest = max(len(history.curves[0]) for history in self.folds)
-        each = [
-            np.pad(own.curves, ((0, 0), (0, longest - len(own.curves[0]))), "edge")
-            for own in self.folds
-            if own.curves[0]
-        ]
-        training, validation = np.mean(each, axis=0).tolist() if each else ([], [])
-        epoch = min(self.candidate.checkpoints[self.checkpoint], longest)
-        step = "Twelfths of the planned steps" if isinstance(self.candidate.trainer, Soap) else "Epoch"
-        return {
-            "candidate": self.candidate.name,
-            "step": step,
-            "training": training,
-            "validation": validation,
-            "best_epoch": epoch,
-        }
-
-    def corrected(self, predictions: Doubles) -> Doubles:
-        for step in self.correction:
-            predictions = step(predictions)
-        return predictions
-
-    def settle(self) -> None:
-        """Choose the checkpoint."""
-        bench, targets, options = self.bench, self.candidate.targets, []
-        for checkpoint in range(max((len(history.checkpoints) for history in self.folds), default=0)):
-            predictions = targets.decode(np.vstack([history.at(checkpoint).outputs for history in self.folds]))
-            held = bench.held_for(predictions)
-            self.correction = targets.transforms.correction(predictions, bench.truth[held], bench.data.weights[held])
-            predictions = self.corrected(predictions)
-            losses = bench.losses(predictions)
-            options.append((float(losses.mean()), checkpoint, predictions, losses, self.correction))
-        if options:
-            self.loss, self.checkpoint, self.predictions, self.losses, self.correction = min(options)
 
 
 class Workbench:
@@ -124,6 +59,7 @@ class Workbench:
             self.units = np.array([mean_and_deviation(column, data.weights)[1] or 1 for column in data.y.T])
         else:
             self.truth, self.units = np.eye(len(data.target.classes), dtype=np.int8)[data.y], np.ones(1)
+        self._weights = data.weights.astype(np.float32)
         self._coded: dict[Coding, Singles] = {}
 
     @property
@@ -146,9 +82,21 @@ class Workbench:
         )
 
     def rows(self, inputs: Coding, targets: TargetCoding) -> Rows:
-        if inputs not in self._coded:
-            self._coded[inputs] = coded(inputs, self.raw)
-        return engine_rows(self._coded[inputs], targets.values, self.data.weights)
+        return engine_rows(self._inputs(inputs), targets.values, self.data.weights)
+
+    def some_rows(self, candidate: Candidate, chosen: Indices) -> Rows:
+        rows, coding = self._bare_rows(candidate, chosen), candidate.inputs
+        if is_large(coding, self.raw):
+            return Pages(coding.node, coding.width, self.raw, rows).only(chosen)
+        return rows._replace(inputs=self._inputs(coding))
+
+    def _inputs(self, coding: Coding) -> Singles:
+        if coding not in self._coded:
+            self._coded[coding] = coded(coding, self.raw)
+        return self._coded[coding]
+
+    def _bare_rows(self, candidate: Candidate, chosen: Indices) -> Rows:
+        return Rows(np.empty((0, 0), np.float32), candidate.targets.values, self._weights, np.ascontiguousarray(chosen))
 
     def held_for(self, predictions: Doubles) -> Indices:
         """The rows of some out-of-fold predictions, which cover the first so many folds."""
@@ -163,40 +111,49 @@ class Workbench:
         errors, weights = self.errors(predictions), self.data.weights[self.held_for(predictions)]
         return np.einsum("ij,ij->i", errors, errors) * (weights / weights.mean())
 
+    def mean_loss(self, predictions: Doubles, rows: Indices) -> float:
+        """The squared error, or for classes the deviance."""
+        data = self.data
+        if data.target.classes is not None:
+            each = -2 * np.log(np.maximum(predictions[np.arange(rows.size), data.y[rows]], 1e-15))
+            return float(np.average(each, weights=data.weights[rows]))
+        squares = (self.errors(predictions, rows) ** 2).mean(axis=1)
+        return float(np.average(squares, weights=data.weights[rows])) * self.error_unit**2
+
     def run(self, jobs: Sequence[Job], must_finish: bool = False) -> list[History | None]:
         """Each job's result, or None if it diverged or a stop came first. Seeds do not depend on the workers."""
         seeds = self.rng.spawn(len(jobs))
-        tasks = [
-            delayed(_work)(job, seed, self.control, must_finish and not place)
-            for place, (job, seed) in enumerate(zip(jobs, seeds, strict=True))
-        ]
-        return in_parallel(tasks, self.n_jobs, self.control)
+        places = list(range(len(jobs)))
+        if self.control.deadline is None:  # second-order steps first, so that no core waits for one long run at the end
+            places[must_finish:] = sorted(
+                places[must_finish:], key=lambda at: isinstance(jobs[at].candidate.trainer, Soap)
+            )
+        tasks = [delayed(_work)(jobs[at], seeds[at], self.control, must_finish and not at) for at in places]
+        results = dict(zip(places, in_parallel(tasks, self.n_jobs, self.control), strict=True))
+        return [results[at] for at in range(len(jobs))]
 
     def fold_job(self, candidate: Candidate, fold: int) -> Job:
-        rows, split = self.rows(candidate.on_fold(fold).inputs, candidate.targets), self.splits[fold]
-        training = self._training(candidate, rows.only(split.training), fold)
-        return Job(candidate.on_fold(fold), training, rows.only(split.held_out))
+        candidate, split = candidate.on_fold(fold), self.splits[fold]
+        return self._job(candidate, split.training, fold, self.some_rows(candidate, split.held_out))
 
     def final_job(self, candidate: Candidate, last: int) -> Job:
-        training = self._training(candidate, self.rows(candidate.inputs, candidate.targets), -1)
-        return Job(candidate, training, None, min(last, len(candidate.checkpoints) - 1))
+        job = self._job(candidate, np.arange(len(self.data)), -1, None)
+        return replace(job, last=min(last, len(candidate.checkpoints) - 1))
 
-    def _training(self, candidate: Candidate, rows: Rows, fold: int) -> Rows:
-        rows = candidate.lessons[fold] if candidate.lessons else rows
+    def _job(self, candidate: Candidate, chosen: Indices, fold: int, held: Rows | None) -> Job:
+        rows = candidate.lessons[fold] if candidate.lessons else self._bare_rows(candidate, chosen)
         if candidate.most_rows and rows.chosen.size > candidate.most_rows:
             rows = rows.only(np.sort(self.rng.choice(rows.chosen, candidate.most_rows, replace=False)))
-        return rows if candidate.lessons else balanced_rows(rows, self.data.y, self.recipe.balance, self.rng)
-
-    def advance(self, trials: Sequence[Trial], folds: int | None = None, must_finish: bool = False) -> None:
-        """Train each trial on the first so many folds, or on all. A stop may leave some with fewer."""
-        wanted = range(len(self.splits))[:folds]
-        pending = [(trial, fold) for fold in wanted for trial in trials if fold >= len(trial.folds)]
-        results = self.run([self.fold_job(trial.candidate, fold) for trial, fold in pending], must_finish)
-        for (trial, fold), history in zip(pending, results, strict=True):
-            if history and fold == len(trial.folds) and not (fold and history.cut_short):
-                trial.folds.append(history)
-        for trial in trials:
-            trial.settle()
+        if candidate.lessons:
+            return Job(candidate, rows, held)
+        rows = balanced_rows(rows, self.data.y, self.recipe.balance, self.rng)
+        if not is_large(candidate.inputs, self.raw):
+            return Job(candidate, rows._replace(inputs=self._inputs(candidate.inputs)), held)
+        pages = Pages(candidate.inputs.node, candidate.inputs.width, self.raw, rows)
+        if not isinstance(candidate.trainer, Soap):
+            return Job(candidate, pages.only(rows.chosen), held)
+        sample = pages.only(rows.chosen[:: -(-rows.chosen.size // _SAMPLE)])
+        return Job(replace(candidate, trainer=replace(candidate.trainer, pages=pages)), sample, held)
 
 
 def _work(job: Job, rng: np.random.Generator, control: Control, must_finish: bool) -> History | None:

@@ -1,14 +1,10 @@
 """SciPy's BLAS and LAPACK, called from kernels: without the GIL, and by name so that the kernels can be cached."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.extending import get_cython_function_address, intrinsic
-from threadpoolctl import ThreadpoolController
 
 PLAIN, TRANSPOSED, LOWER = ord("N"), ord("T"), ord("L")
 
@@ -48,26 +44,3 @@ def _routine(module: str, name: str) -> Any:
 
 gemm, syrk = _routine("blas", "gemm"), _routine("blas", "syrk")
 potrf, potrs, trtri = _routine("lapack", "potrf"), _routine("lapack", "potrs"), _routine("lapack", "trtri")
-
-_libraries = ThreadpoolController()
-_limit, _lock, _holders = ExitStack(), threading.Lock(), 0
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Keep BLAS on the calling thread, so that a seed gives one model on any number of cores.
-
-    The setting is the whole process's: the last of several overlapping fits restores it.
-    """
-    global _holders
-    with _lock:
-        if not _holders:
-            _limit.enter_context(_libraries.limit(limits=1, user_api="blas"))
-        _holders += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _limit.close()

@@ -72,13 +72,33 @@ def _fill(values: Singles, value: np.float32) -> None:
 
 
 @helper
-def _forward(shape: Shape, weights: Singles, series: Series, starts: Indices, tape: Tape) -> tuple[float, int]:
+def _idle_steps(shape: Shape, series: Series, starts: Indices, history: int) -> int:
+    """The first steps, whose outputs nothing reads: there is no context, and every target was measured."""
+    idle = 0 if shape.context else history
+    for start in starts:
+        idle = min(idle, series.ends[start] - start)
+        for i in range(idle * shape.targets):
+            if np.isnan(series.targets[start * shape.targets + i]):
+                idle = i // shape.targets
+                break
+    return idle
+
+
+@helper
+def _forward(
+    shape: Shape, weights: Singles, series: Series, starts: Indices, tape: Tape, idle: int
+) -> tuple[float, int]:
     inputs, targets, lags, units, context, _ = shape
     batch, lags_at = starts.size, context + inputs
     reads = lags_at + lags * targets + 1
     block, loss, count, reach = (reads + units) * batch, 0.0, 0, np.float32(series.reach)
-    _fill(tape.values[:block], ZERO)
-    for step in range(tape.steps):
+    _fill(tape.values[idle * block : (idle + 1) * block], ZERO)
+    for lag in range(min(lags, idle)):
+        for k in range(targets):
+            earlier = tape.values[idle * block + (lags_at + lag * targets + k) * batch :]
+            for window in range(batch):
+                earlier[window] = series.targets[(starts[window] + idle - 1 - lag) * targets + k]
+    for step in range(idle, tape.steps):
         now, after = tape.values[step * block : (step + 1) * block], tape.values[(step + 1) * block :]
         for window in range(batch):
             row = min(starts[window] + step, series.ends[starts[window]] - 1)
@@ -111,14 +131,14 @@ def _forward(shape: Shape, weights: Singles, series: Series, starts: Indices, ta
 
 
 @helper
-def _backward(shape: Shape, weights: Singles, batch: int, tape: Tape, gradient: Singles) -> None:
+def _backward(shape: Shape, weights: Singles, batch: int, tape: Tape, idle: int, gradient: Singles) -> None:
     inputs, targets, lags, units, context, _ = shape
     lags_at = context + inputs
     reads = lags_at + lags * targets + 1
     block, outputs_read, spare = (reads + units) * batch, reads + units - context, tape.spare
     _fill(gradient, ZERO)
     _fill(tape.deltas, ZERO)
-    for step in range(tape.steps - 1, -1, -1):
+    for step in range(tape.steps - 1, idle - 1, -1):
         now, delta, later = (
             tape.values[step * block :],
             tape.deltas[step % 2 * block :],
@@ -155,9 +175,10 @@ def window_loss(
     shape: Shape, weights: Singles, series: Series, starts: Indices, tape: Tape, gradient: Singles
 ) -> tuple[float, int]:
     """Half the summed squared error of some windows, and how many errors; and its gradient, if that has room."""
-    loss, count = _forward(shape, weights, series, starts, tape)
+    idle = _idle_steps(shape, series, starts, tape.history)
+    loss, count = _forward(shape, weights, series, starts, tape, idle)
     if gradient.size:
-        _backward(shape, weights, starts.size, tape, gradient)
+        _backward(shape, weights, starts.size, tape, idle, gradient)
     return loss, count
 
 
@@ -171,8 +192,12 @@ def window_steps(
     state: SoapState,
     usual: Singles,
     first: int,
+    direct_decay: float,
 ) -> float:
-    """A step of SOAP for each batch of `starts`, and their mean loss. `usual` holds the gradient's usual length."""
+    """A step of SOAP for each batch of `starts`, and their mean loss. `usual` holds the gradient's usual length.
+
+    The weights from the inputs straight to the outputs have a decay of their own.
+    """
     inputs, targets, lags, units, context, _ = shape
     reads, batch = context + inputs + lags * targets + 1, plan.batch_size
     weights, gradient, total, counted = state.free, state.adam.gradient, 0.0, 0
@@ -190,6 +215,7 @@ def window_steps(
         kept, last = np.float32(1 - rate * plan.weight_decay), reads + units - context
         shrink(weights[: (reads - 1) * units], kept)
         shrink(weights[weights.size - units * targets :], kept)
+        shrink(weights[reads * units : reads * units + inputs * targets], np.float32(1 - rate * direct_decay))
         for layer in range(0 if units else 1, 2):
             start, m, n = (reads * units, last, targets) if layer else (0, reads, units)
             move_layer(state, plan, state.bases_at[layer], start, m, n, step, stride, epsilon)

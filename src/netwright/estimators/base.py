@@ -5,7 +5,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -72,7 +72,7 @@ class Estimator(BaseEstimator, ABC):
         deadline = None if seconds is None else started + seconds + compiling_seconds()
         with progress_display() if verbose or self.verbose else nullcontext() as progress:
             control = Control(progress, deadline)
-            with control.catching_ctrl_c():
+            with closing(control), control.catching_ctrl_c():
                 yield control
 
     def set_params(self, **options: Any) -> Self:
@@ -191,7 +191,7 @@ class Estimator(BaseEstimator, ABC):
         return self.model_
 
     def _predict(self, X: Any, program: Program | None = None) -> Prediction:
-        prediction = self._fitted().predict(as_table(X), program or self.model_.answers)
+        prediction = self._fitted().predict(as_table(X, briefly=True), program or self.model_.answers)
         warn_of(prediction.notes)
         return prediction
 

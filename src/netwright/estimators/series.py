@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -24,7 +24,7 @@ from netwright.model.model import Model
 from netwright.notes import Note, warn_of
 from netwright.progress import progress_display
 from netwright.series.design import design_series
-from netwright.series.members import Wishes
+from netwright.series.recipes import Wishes
 from netwright.series.records import Record, record_of
 from netwright.series.running import as_used, forecasts
 from netwright.series.scoring import SeriesScores, score_series
@@ -88,7 +88,7 @@ class SeriesRegressor(BaseEstimator):
         record, notes = settled_record(record_of(_inputs(X, len(values)), values, times, groups))
         with progress_display() if self.verbose else nullcontext() as progress:
             control = self.control(progress)
-            with control.catching_ctrl_c():
+            with closing(control), control.catching_ctrl_c():
                 model, self._arx = self.design(record, target, control)
         self._adopt(replace(model, notes=(*notes, *model.notes)))
         warn_of(self.notes_, 3)

@@ -9,9 +9,9 @@ from joblib import Parallel, delayed
 from netwright.arrays import Doubles, Indices
 from netwright.assess.assessment import Assessment
 from netwright.assess.scores import log_losses
-from netwright.engine.blas import one_blas_thread
 from netwright.model.model import Model
 from netwright.tables.dataset import Dataset
+from netwright.threads import one_blas_thread
 
 PARTS = 5  # of a single test part, to show a spread
 
@@ -42,7 +42,7 @@ def permutation_importance(
         for (model, own), seed in zip(folds, rng.spawn(len(folds)), strict=True)
     )
     with one_blas_thread():
-        rises = np.array(Parallel(n_jobs, prefer="threads")(tasks))
+        rises = np.array(Parallel(n_jobs, require="sharedmem")(tasks))
     number_of = {name: number for number, group in enumerate(groups, 1) for name in group}
     common = {
         "column": labels,

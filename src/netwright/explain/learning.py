@@ -11,13 +11,14 @@ from netwright.control import Control
 from netwright.design import families
 from netwright.design.candidate import Candidate
 from netwright.design.splits import Split, search_splits
-from netwright.design.workbench import Trial, Workbench
-from netwright.engine.blas import one_blas_thread
+from netwright.design.trial import Trial, advance
+from netwright.design.workbench import Workbench
 from netwright.engine.ready import load_kernels
 from netwright.prepare.knots import curve_coding
 from netwright.prepare.targets import bounded
 from netwright.tables.dataset import Dataset
 from netwright.tables.schema import Schema
+from netwright.threads import one_blas_thread
 
 _FEWEST_ROWS, _MOST_CELLS, _FOLDS = 40, 1_500_000, 3
 _SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
@@ -42,9 +43,9 @@ def learning_curve(data: Dataset, schema: Schema, n_jobs: int, control: Control)
         if not bench.coder.robust.width:
             return None
         trials = [Trial(bench, candidate) for candidate in _quick_candidates(bench)]
-        bench.advance(trials, 1)
+        advance(bench, trials, 1)
         if min(trial.loss for trial in trials) < _PRECISE * bench.units.size and data.target.classes is None:
-            bench.advance([longer := Trial(bench, _curved(bench, 4, 0.01))], 1)
+            advance(bench, [longer := Trial(bench, _curved(bench, 4, 0.01))], 1)
             trials.append(longer)
         candidate = min(trials, key=lambda trial: trial.loss).candidate
         units = np.arange(len(data)) if data.groups is None else data.groups
@@ -52,7 +53,7 @@ def learning_curve(data: Dataset, schema: Schema, n_jobs: int, control: Control)
         points: list[tuple[int, Doubles]] = []
         for share in _SHARES:
             bench.splits = [Split(_first(own.training, turns, share), own.held_out) for own in splits]
-            bench.advance([trial := Trial(bench, candidate)])
+            advance(bench, [trial := Trial(bench, candidate)])
             if len(trial.folds) < len(splits) or control.reason_to_stop():
                 return None
             points.append((round(np.mean([own.training.size for own in bench.splits])), trial.losses))

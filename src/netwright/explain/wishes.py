@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from netwright.arrays import Doubles
+from netwright.arrays import Doubles, whole_columns
 from netwright.errors import InputError, listed
 from netwright.explain.evolution import Space
 from netwright.model.ground import Ground
@@ -95,7 +95,7 @@ def space_for(model: Model, wishes: Wishes, raw: Doubles | None) -> Space:
                 raise InputError(f"{name!r} is a category, and has no bounds. Fix it at one of its levels.")
             for ends, value in zip((low, high), sides(name, wishes.bounds[name]), strict=True):
                 ends[place] = ends[place] if value is None else _raw_value(model, place, value)
-    whole = ground.is_category | (False if raw is None else ~np.nan_to_num(raw % 1).any(axis=0))
+    whole = ground.is_category | (False if raw is None else whole_columns(raw))
     rounded = whole & [own.name in wishes.bounds for own in columns]
     low, high = np.where(rounded, np.ceil(low), low), np.where(rounded, np.floor(high), high)
     for place, own in enumerate(columns):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from netwright.atomic import write_files
-from netwright.errors import InputError, listed
+from netwright.errors import InputError, listed, needing_extra
 from netwright.export import scripts
 from netwright.export.c.interface import c_files
 from netwright.export.equation.document import equation_files
@@ -97,10 +97,8 @@ def _translated(plan: Plan, to: str, request: Request) -> Export:
     if to == "c":
         return c_files(plan, request.path, request.prefix, request.fixed, request.test)
     if to == "onnx":
-        try:
+        with needing_extra("onnx"):
             from netwright.export.onnx_graph import onnx_files
-        except ModuleNotFoundError as error:
-            raise InputError(f"This format needs the package {error.name}. Run: pip install onnx") from None
         return onnx_files(plan, request.path)
     writers = {"python": scripts.python_files, "javascript": scripts.javascript_files, "matlab": scripts.matlab_files}
     return (writers | {"xlsx": workbook_files, "equation": equation_files})[to](plan, request.path)

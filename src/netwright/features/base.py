@@ -9,20 +9,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from netwright.arrays import Doubles
-from netwright.errors import InputError
+from netwright.errors import InputError, needing_extra
 
 _BLOCK = 250_000  # numbers at once, since the work on them can take a hundred times their memory
-_PACKAGES = {"pywt": "PyWavelets", "skimage": "scikit-image"}
 
 
 def optional(module: str) -> Any:
-    try:
+    with needing_extra("features"):
         return import_module(module)
-    except ImportError as error:
-        package = _PACKAGES[module.partition(".")[0]]
-        raise InputError(
-            f'These features need {package}. Install it: pip install {package}, or ".[features]" in the clone.'
-        ) from error
 
 
 def read_matrix(transformer: BaseEstimator, X: Any, reset: bool) -> Doubles:

@@ -160,5 +160,5 @@ def _sampled(curves: Doubles, positions: Doubles) -> Doubles:
         first, last = int(np.ceil(centre - 3 * width)), int(centre + 3 * width)
         distances = (np.arange(first, last + 1) - centre) / width
         weights = np.sinc(distances) * np.sinc(distances / 3)
-        samples[:, place] = (padded[:, first : last + 1] * weights).sum(axis=1) / weights.sum()
+        samples[:, place] = np.einsum("ij,j->i", padded[:, first : last + 1], weights) / weights.sum()
     return samples

@@ -3,6 +3,8 @@
 import io
 import math
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,14 +25,37 @@ from netwright.tables.table import PADDING
 _EXACT_INTEGERS = 2**53
 
 
-def read_parquet(path: Path, content: bytes) -> Contents:
-    try:
+def read_parquet(path: Path, content: bytes, _: Reading) -> Contents:
+    with _as_parquet(path):
         scan = pl.scan_parquet(io.BytesIO(content))
-        rows, columns = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
-        check_shape(path, rows, columns)
-        frame = scan.collect()
+        check_shape(path, *_shape(scan))
+        return _parquet_contents(path, scan.collect())
+
+
+def parquet_parts(path: Path, cells: int) -> Iterator[Contents]:
+    """Of about so many cells each."""
+    with _as_parquet(path):
+        scan = pl.scan_parquet(path, glob=False)
+        rows, columns = _shape(scan)
+        check_shape(path, 1, columns)
+        for first in range(0, max(rows, 1), count := max(cells // columns, 1)):
+            part = _parquet_contents(path, scan.slice(first, count).collect())
+            yield replace(part, table=replace(part.table, row_numbers=part.table.row_numbers + first))
+
+
+@contextmanager
+def _as_parquet(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{path} cannot be read as Parquet ({error}). Copy or save it again.") from error
+
+
+def _shape(scan: pl.LazyFrame) -> tuple[int, int]:
+    return scan.select(pl.len()).collect().item(), len(scan.collect_schema())
+
+
+def _parquet_contents(path: Path, frame: pl.DataFrame) -> Contents:
     identifiers = [
         column.cast(pl.String)
         for column in frame

@@ -5,7 +5,8 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,9 @@ from netwright.tables.cells import as_series, with_gaps
 from netwright.tables.kinds import declared_roles, settled
 from netwright.tables.spelling import EVERY_COLUMN, Missing
 from netwright.tables.table import Kind, Table
+
+GZIP = b"\x1f\x8b"
+WORKBOOK, PARQUET, MATLAB, TEXT = "a workbook", "a Parquet file", "a MATLAB file", "text"
 
 _KEPT_AT_ONCE = 200_000_000  # bytes unpacked before the whole is known to be within the limit
 
@@ -81,29 +85,45 @@ def read_file(path: Path, reading: Reading) -> Contents:
         raise InputError(f"{path} is a folder. Give the file that holds the table.")
     limits.check_bytes(path, path.stat().st_size)
     content = path.read_bytes()
-    if content.startswith(b"\x1f\x8b"):
+    if content.startswith(GZIP):
         content = _unpacked(path, content)
+    readers = {WORKBOOK: read_workbook, PARQUET: read_parquet, MATLAB: read_matlab, TEXT: read_text_file}
+    return as_asked(readers[format_of(path, content, reading)](path, content, reading), reading)
+
+
+def format_of(path: Path, content: bytes, reading: Reading) -> str:
+    """It refuses the options that this format has no use for."""
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        reading.refuse(path, "a workbook", "encoding", "separator")
-        contents = read_workbook(path, content, reading)
+        kind, idle = WORKBOOK, ["encoding", "separator"]
     elif content.startswith(b"PAR1") and b"\0" in content[:200] + content[-8:]:
-        reading.refuse(path, "a Parquet file", "encoding", "separator", "header", "sheet")
-        contents = read_parquet(path, content)
+        kind, idle = PARQUET, ["encoding", "separator", "header", "sheet"]
     elif b"\0" in content[:130] and (content.startswith(b"MATLAB") or path.suffix.lower() == ".mat"):
-        reading.refuse(path, "a MATLAB file", "encoding", "separator", "header")
-        contents = read_matlab(path, content, reading)
+        kind, idle = MATLAB, ["encoding", "separator", "header"]
     else:
-        reading.refuse(path, "text", "sheet")
-        contents = read_text_file(path, content, reading)
+        kind, idle = TEXT, ["sheet"]
+    reading.refuse(path, kind, *idle)
+    return kind
+
+
+def as_asked(contents: Contents, reading: Reading) -> Contents:
     spelling = replace(contents.table.spelling, decimal=reading.decimal, date_order=reading.date_order)
     return replace(contents, table=replace(contents.table, spelling=spelling))
 
 
-def _unpacked(path: Path, packed: bytes) -> bytes:
+@contextmanager
+def unpacking(path: Path) -> Iterator[None]:
     try:
-        with gzip.open(io.BytesIO(packed)) as file:
-            start = file.read(min(_KEPT_AT_ONCE, limits.MAX_BYTES))
-            limits.check_bytes(path, size := file.seek(limits.MAX_BYTES + 1), unpacked=True)
-        return start if size == len(start) else gzip.decompress(packed)
+        yield
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise InputError(f"{path} cannot be unpacked ({error}). Copy or compress it again.") from error
+
+
+def _unpacked(path: Path, packed: bytes) -> bytes:
+    with unpacking(path), gzip.open(io.BytesIO(packed)) as file:
+        start = file.read(min(_KEPT_AT_ONCE, limits.MAX_BYTES))
+        limits.check_bytes(path, size := file.seek(limits.MAX_BYTES + 1), unpacked=True)
+        if size == len(start):
+            return start
+        del start
+        file.rewind()
+        return file.read(size)

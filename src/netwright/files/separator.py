@@ -13,6 +13,7 @@ _NUMBER = re.compile("|".join(GRAMMARS.values()))
 # Signs that a cell is several. Text may hold any mark, but seldom right against a digit.
 _UNSPLIT = re.compile(r"\t|\d[;|,]\S|[;|,][-.]?\d|^[-+.?\d]+( +[-+.?\d]+)+$")
 _ANY_MARK = re.compile(r"[\t;|,]|[\d?] +[-+.?\d]+( |$)")
+_QUOTED_CELL = re.compile(r'(?<![^,;|\t\n])"(?:[^"]|"")*+"(?![^,;|\t\r\n])')
 _SPACED_CELL = re.compile(rb'"(?:[^"]|"")*"|\S+')
 
 
@@ -20,6 +21,7 @@ def guess_separator(head: str) -> str:
     """The one that gives the most lines the same number of cells, and leaves the fewest cells looking like several."""
     if declared := re.match(r'"?sep=(.)', head):
         return declared[1]
+    head = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), head)
     lines = [line for line in head.split("\n") if line.strip()]
     lines = [line for line in lines if not line.startswith(("#", "%"))] or lines
     lines = lines[:10] + lines[10:][-30:]

@@ -28,7 +28,8 @@ _HEAD_BYTES, _PIECE = 200_000, 2**18
 _LONG = 10_000  # lines
 
 
-def read_text_file(path: Path, content: bytes, reading: Reading) -> Contents:
+def read_text_file(path: Path, content: bytes, reading: Reading, omitted: tuple[int, int] = (0, 0)) -> Contents:
+    """For a part of a file, `omitted` says after which line how many lines are left out."""
     content, notes = _as_utf8(path, content, reading.encoding)
     if b"\r" in content and _count(content, "\r") != _count(content, "\r\n"):
         content = re.sub(rb"\r+\n|\r", b"\n", content)
@@ -53,6 +54,9 @@ def read_text_file(path: Path, content: bytes, reading: Reading) -> Contents:
     body = regular_body(content, separator, layout, lines, decimal) or any_body(
         path, content, separator, layout, spaced
     )
+    after, count = omitted
+    counts = {line + count * (line > after): cells for line, cells in body.counts.items()}
+    body = replace(body, lines=body.lines + count * (body.lines > after), counts=counts)
     contents = assemble(path, layout, body, "line")
     # Semicolons go with decimal commas, more often than not.
     usual = decimal or contents.table.spelling.usual_decimal or (DOUBTFUL if separator == ";" else None)
@@ -72,26 +76,34 @@ def _count(content: bytes, marks: str) -> int:
 
 
 def _as_utf8(path: Path, content: bytes, given: str | None) -> tuple[bytes, list[Note]]:
-    if given is None and content.isascii() and b"\0" not in content[:4]:
+    if is_plain(content) and given in (None, "utf-8"):
         return content, []
-    encoding = given or _detected(content)
+    encoding, notes = encoding_of(content, given)
     try:
-        text = content.decode(encoding).removeprefix("\ufeff")
+        return content.decode(encoding).removeprefix("\ufeff").encode(), notes
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"Line {line} of {path} is not {encoding} text. Name the encoding with --encoding, or save it as CSV UTF-8."
-        ) from error
-    guessed = given is None and not encoding.lower().startswith(("utf-8", "ascii"))
-    return text.encode(), [Note(f"Decoded the text as {encoding}", "a guess, which --encoding overrides")] * guessed
+        raise not_text(f"Line {line} of {path}", encoding) from error
 
 
-def _detected(content: bytes) -> str:
+def is_plain(content: bytes) -> bool:
+    return content.isascii() and b"\0" not in content[:4]
+
+
+def not_text(what: str, encoding: str) -> InputError:
+    return InputError(f"{what} is not {encoding} text. Name the encoding with --encoding, or save it as CSV UTF-8.")
+
+
+def encoding_of(content: bytes, given: str | None) -> tuple[str, list[Note]]:
+    if given:
+        return given, []
     from chardet import detect
 
     telling = (line for line in io.BytesIO(content) if not line.isascii() or b"\0" in line)  # digits tell it nothing
     sample = b"".join(islice(telling, 500))
-    return detect(sample * (1 + 500 // (len(sample) + 1)), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    found = detect(sample * (1 + 500 // (len(sample) + 1)), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    is_usual = found.lower().startswith(("utf-8", "ascii"))
+    return found, [] if is_usual else [Note(f"Decoded the text as {found}", "a guess, which --encoding overrides")]
 
 
 def _head(content: bytes, header: int | None) -> str:

@@ -55,6 +55,19 @@ def read_workbook(path: Path, content: bytes, reading: Reading) -> Contents:
     return contents
 
 
+def sheet_names(path: Path) -> list[str]:
+    """None, if it is no workbook."""
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            return _worksheets(book)
+    except (CalamineError, OSError):
+        return []
+
+
+def _worksheets(book: CalamineWorkbook) -> list[str]:
+    return [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+
+
 def _sheet(book: CalamineWorkbook, name: str) -> Any:
     try:
         return book.get_sheet_by_name(name, load_merged_cells=True)
@@ -77,7 +90,7 @@ def _rows(sheet: Any, count: int | None = None) -> list[list[Any]]:
 
 def _chosen_sheet(path: Path, book: CalamineWorkbook, reading: Reading) -> tuple[Any, list[Note]]:
     """Unless one is named: the first that has the expected names and is no mere page of notes beside the others."""
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = _worksheets(book)
     if reading.sheet is not None:
         return _sheet(book, chosen_name(path, names, reading.sheet, "sheet")), []
     shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]

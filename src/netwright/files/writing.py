@@ -50,7 +50,7 @@ def csv_pieces(table: Table, results: Mapping[str, Any]) -> Iterator[bytes]:
 
 def _defused(series: pl.Series) -> pl.Series:
     """Text that a spreadsheet would take for a formula gets the apostrophe that marks it as text."""
-    if series.dtype != pl.String:
+    if series.dtype != pl.String or series.cast(pl.Float64, strict=False).is_finite().sum() == series.count():
         return series
     risky = series.str.contains(_FORMULA_START) & ~series.str.contains(_HARMLESS)
     return ("'" + series).zip_with(risky.fill_null(False), series) if risky.any() else series

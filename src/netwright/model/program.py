@@ -1,16 +1,21 @@
 """Steps in order. A model is built as a graph of nodes, then written out as a list."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context, copy_context
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from netwright.arrays import Doubles
-from netwright.model.steps import Combine, Join, Step, count_weights
+from netwright.model.steps import Affine, Combine, Join, Step, count_weights
+from netwright.threads import blas_threads, one_blas_thread
 
-_CHUNK_ROWS = 512  # keeps each step's result in the cache
+_CHUNK_CELLS, _FEWEST_ROWS = 100_000, 512  # keep each step's result in the cache
+_FEWEST_CHUNKS, _MOST_THREADS = 8, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,25 +80,46 @@ class Program:
         return sum(map(count_weights, self.steps))
 
     @cached_property
-    def _last_reader(self) -> dict[int, int]:
-        readers = {source: index for index, sources in enumerate(self.sources) for source in sources}
-        return {source: index for source, index in readers.items() if source not in self.outputs.values()}
+    def _plan(self) -> list[tuple[Step, tuple[int, ...], list[int]]]:
+        """Each step with its sources, and those of them that are not needed after it."""
+        last = {source: index for index, sources in enumerate(self.sources) for source in sources}
+        last |= dict.fromkeys(self.outputs.values(), -1)
+        pairs = enumerate(zip(self.steps, self.sources, strict=True))
+        return [(step, sources, [own for own in sources if last[own] == index]) for index, (step, sources) in pairs]
+
+    def _outputs_for(self, raw: Doubles) -> dict[str, Doubles]:
+        values: list[Any] = [raw]
+        for step, sources, spent in self._plan:
+            values.append(step(*[values[source] for source in sources]))
+            for source in spent:
+                values[source] = None
+        return {name: values[place] for name, place in self.outputs.items()}
 
     def run(self, raw: Doubles, dtype: DTypeLike = np.float64) -> dict[str, np.ndarray]:
         """Every output for every row, computed in float64 and then stored as `dtype`."""
-        results: dict[str, np.ndarray] = {}
-        for first in range(0, max(len(raw), 1), _CHUNK_ROWS):
-            values = {0: raw[first : first + _CHUNK_ROWS]}
-            for index, (step, sources) in enumerate(zip(self.steps, self.sources, strict=True)):
-                values[index + 1] = step(*(values[source] for source in sources))
-                for source in sources:
-                    if self._last_reader.get(source) == index:
-                        values.pop(source, None)
-            for name, place in self.outputs.items():
-                if name not in results:
-                    results[name] = np.empty((len(raw), values[place].shape[1]), dtype)
-                results[name][first : first + _CHUNK_ROWS] = values[place]
+        if len(raw) <= _FEWEST_ROWS:
+            return {name: np.array(own, dtype, order="C") for name, own in self._outputs_for(raw).items()}
+        widths = {name: own.shape[1] for name, own in self._outputs_for(raw[:1]).items()}
+        results = {name: np.empty((len(raw), width), dtype) for name, width in widths.items()}
+        layers = [side for step in self.steps if isinstance(step, Affine) for side in step.weights.shape]
+        count = max(_CHUNK_CELLS // max(raw.shape[1], *widths.values(), *layers, 16), _FEWEST_ROWS)
+
+        def fill(first: int) -> None:
+            for name, own in self._outputs_for(raw[first : first + count]).items():
+                results[name][first : first + count] = own
+
+        firsts = range(0, len(raw), count)
+        if len(firsts) < _FEWEST_CHUNKS or (threads := min(blas_threads(), _MOST_THREADS)) == 1:
+            list(map(fill, firsts))
+        else:  # most of the work is not BLAS's, so its threads would mostly wait
+            with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+                list(pool.map(partial(_in_context, copy_context(), fill), firsts))
         return results
+
+
+def _in_context(context: Context, work: Callable[[int], None], first: int) -> None:
+    """With the caller's settings for NumPy's warnings."""
+    context.copy().run(work, first)
 
 
 def spliced(graph: Node, source: Node) -> Node:

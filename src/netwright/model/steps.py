@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -54,7 +55,9 @@ class Fill:
 
     def __call__(self, x: Doubles) -> Doubles:
         picked = x[:, self.columns]
-        return np.where(np.isnan(picked), self.values, picked)
+        if (gaps := np.isnan(picked)).any():
+            np.copyto(picked, self.values, where=gaps)
+        return picked
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +147,15 @@ class Scale:
     offset: Doubles
 
     def __call__(self, x: Doubles) -> Doubles:
-        return (x[:, self.columns] - self.centre) * self.gain + self.offset
+        picked = x[:, self.columns].astype(np.float64, copy=False)
+        for operation, numbers in self._operations:
+            operation(picked, numbers, out=picked)
+        return picked
+
+    @cached_property
+    def _operations(self) -> list[tuple[np.ufunc, Doubles]]:
+        every = (np.subtract, self.centre, 0), (np.multiply, self.gain, 1), (np.add, self.offset, 0)
+        return [(operation, numbers) for operation, numbers, idle in every if np.any(numbers != idle)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +166,7 @@ class Affine:
     bias: Doubles
 
     def __call__(self, x: Doubles) -> Doubles:
-        sums = x @ self.weights
+        sums = (self.weights.T @ x.T).T  # column by column in memory: NumPy is slow along short rows
         sums += self.bias
         return sums
 

@@ -19,7 +19,7 @@ from netwright.tables.categories import UNKNOWN
 from netwright.tables.schema import Column, Schema, is_constant
 
 _INDICATOR_SPREAD, _RARE = 0.5, 0.02
-_SAMPLE_CELLS = 5_000_000
+_SAMPLE_CELLS, _ENOUGH_VALUES = 5_000_000, 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class InputCoder:
 
     def __init__(self, schema: Schema, raw: Doubles, recipe: Recipe = PLAIN) -> None:
         numeric = [place for place, column in enumerate(schema.columns) if column.levels is None]
-        known = {place: np.sort(raw[:, place][~np.isnan(raw[:, place])]) for place in numeric}
+        known = {place: _ordered(raw[:, place]) for place in numeric}
         varies = {place: values.size and not is_constant(values[[0, -1]]) for place, values in known.items()}
         known = {place: values for place, values in known.items() if varies[place] or recipe.keep_constant}
         self.numbers, self.sorted_values = np.array(list(known), np.int64), list(known.values())
@@ -188,6 +188,14 @@ class InputCoder:
             table = np.vstack([seen, *[shares @ seen] * (len(column.levels or ()) + 2 - shares.size)])
             codings.append(Coding(RAW.then(Lookup(place, table)), np.full(table.shape[1], place)))
         return codings
+
+
+def _ordered(values: Doubles) -> Doubles:
+    """The known values in order. Of very many, the ends and evenly spaced ones between, which say as much."""
+    ordered = np.sort(values[~np.isnan(values)])
+    if (step := ordered.size // _ENOUGH_VALUES) < 2:
+        return ordered
+    return np.r_[ordered[0], ordered[step // 2 :: step], ordered[-1]]
 
 
 def _indicators(shares: Doubles, even: bool) -> Doubles:

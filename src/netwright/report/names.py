@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 REPORT_NAME, FIGURES_NAME = "report.html", "figures"
+SUMMARY_NAME, PREDICTIONS_NAME = "summary.json", "predictions.csv"
 CREATOR = "Netwright"  # in each figure's metadata
 
 _FIGURE = re.compile(

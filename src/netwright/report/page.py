@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
-
 from netwright import __version__
+from netwright.arrays import whole_columns
 from netwright.export.equation.document import equation_text, worked_formulas
 from netwright.export.formats import MOST_WEIGHTS
 from netwright.export.plan import Plan
@@ -68,7 +67,7 @@ def _equation(plan: Plan) -> str | None:
 
 def _what_if(study: Study, plan: Plan) -> dict[str, Any]:
     """The JavaScript export, and what the page's own script needs to build a form around it."""
-    target, whole = study.model.target, [not np.nan_to_num(own % 1).any() for own in study.raw.T]
+    target, whole = study.model.target, whole_columns(study.raw).tolist()
     controls = {
         own.name: {
             "name": own.name,

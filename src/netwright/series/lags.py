@@ -27,7 +27,9 @@ class Lags:
         return max((own[1] for own in self.inputs if own), default=0)
 
 
-def lagged(values: Doubles, starts: Indices, terms: list[tuple[int, int]], rows: Indices | None = None) -> Doubles:
+def lagged(
+    values: np.ndarray, starts: Indices, terms: list[tuple[int, int]], rows: Indices | None = None
+) -> np.ndarray:
     """`starts` has the first row of each row's stretch. Before it, an input is taken to have been steady."""
     rows = np.arange(len(values)) if rows is None else rows
     columns, lags = np.array(terms, np.int64).reshape(-1, 2).T

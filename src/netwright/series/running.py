@@ -4,10 +4,13 @@ import numpy as np
 
 from netwright.arrays import Doubles, Flags
 from netwright.model.model import Model, Prediction
+from netwright.model.steps import Affine
 from netwright.notes import Note
+from netwright.series.fusing import fused
 from netwright.series.records import Record
 
 _STATE_CELLS = 4_000_000  # kept at once, for forecasts
+_LONG, _FEW_STRETCHES, _MOST_FUSED = 100, 8, 1_000
 
 
 def forecasts(model: Model, record: Record, visible: Flags | None = None, horizon: int = 1) -> Prediction:
@@ -21,11 +24,14 @@ def forecasts(model: Model, record: Record, visible: Flags | None = None, horizo
     unknown, program = np.c_[raw, np.full(y.shape, np.nan)], model.program.only("prediction", "state")
     values, starts = np.empty(y.shape), np.flatnonzero(record.begins)
     lengths, state = record.ends[starts] - starts, np.zeros((starts.size, model.state))
+    stepper = program
+    if len(record) > _LONG * starts.size and starts.size <= _FEW_STRETCHES and _fuses_well(model):
+        stepper = fused(program, known.shape[1], model.state)
     waiting: list[tuple[np.ndarray, Doubles]] = []
     for age in range(int(lengths.max())):  # all the stretches side by side
         going = lengths > age
         starts, lengths, rows = starts[going], lengths[going], starts[going] + age
-        outputs = program.run(np.c_[known[rows], state[going]])
+        outputs = stepper.run(np.concatenate([known[rows], state[going]], axis=1))
         state = outputs["state"]
         if horizon == 1 or not age:
             values[rows] = outputs["prediction"]
@@ -40,6 +46,11 @@ def forecasts(model: Model, record: Record, visible: Flags | None = None, horizo
             waiting = []
     flags = model.program.only("outside").run(known)
     return Prediction(model.target, {"prediction": values, **flags}, tuple(notes))
+
+
+def _fuses_well(model: Model) -> bool:
+    units = sum(step.bias.size for step in model.program.steps if isinstance(step, Affine))
+    return model.state + units + len(model.record["lags"]["inputs"]) < _MOST_FUSED
 
 
 def as_used(model: Model, record: Record, history: int | None = None) -> Prediction:

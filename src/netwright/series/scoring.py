@@ -138,7 +138,7 @@ def score_series(model: Model, arx: Model | None, record: Record, since: float =
     if arx:
         runs["arx"] = {way: forecasts(arx, record, *how).values for way, how in ways.items()}
     method = (
-        f"the last {1 - since:.0%} of {'each group' if record.groups.any() else 'the series'}"
+        f"the last {1 - since:.0%} of {'each group' if record.groups.any() else 'the series'}, by a model of the rest"
         if since
         else "your own test series"
     )

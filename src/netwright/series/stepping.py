@@ -17,7 +17,7 @@ from netwright.notes import Note
 from netwright.prepare.inputs import InputCoder
 from netwright.prepare.ranges import outside_node
 from netwright.prepare.scaling import mean_and_deviation
-from netwright.series.members import Member
+from netwright.series.recipes import Member
 from netwright.series.records import Record
 from netwright.tables.schema import Column, Schema, learn_schema
 from netwright.train.through_time import kept_shares, matrices

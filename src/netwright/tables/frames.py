@@ -12,9 +12,14 @@ import polars as pl
 from netwright.errors import InputError, listed
 from netwright.tables.table import MICROSECONDS_A_DAY, PADDING, Cells, Codes, Kind, Table
 
+_FEW_ROWS = 1_000
 
-def as_table(data: Any, prefix: str = "x") -> Table:
-    """A table from a data frame, or from anything that NumPy can make a matrix of."""
+
+def as_table(data: Any, prefix: str = "x", briefly: bool = False) -> Table:
+    """A table from a data frame, or from anything that NumPy can make a matrix of.
+
+    If it is short or held only `briefly`, a frame of plain numbers is taken whole, which is quicker but may copy it.
+    """
     if isinstance(data, Table):
         return data
     if type(data) in (dict, pl.LazyFrame):
@@ -22,15 +27,32 @@ def as_table(data: Any, prefix: str = "x") -> Table:
         raise InputError(f"A {type(data).__name__} is not a table that can be read. Pass {remedy}.")
     if isinstance(data, np.ndarray) or not hasattr(data, "columns"):
         return _from_array(data, prefix)
-    labels = list(data.columns)
-    names = [f"{prefix}{label}" if isinstance(label, Integral) else str(label).strip(PADDING) for label in labels]
+    labels = data.columns.tolist() if hasattr(data.columns, "tolist") else list(data.columns)
+    names = [_name(label, prefix) for label in labels]
     if len(set(names)) < len(names):
         raise InputError(f"Several columns are named {listed({n for n in names if names.count(n) > 1})}. Rename them.")
+    named = labels != list(range(len(labels)))
+    if (briefly or len(data) <= _FEW_ROWS) and (numbers := _plain_numbers(data)) is not None:
+        return Table(names, numbers, np.arange(len(data)), named=named)
     series = dict(zip(names, nw.from_native(data, eager_only=True).iter_columns(), strict=True))
     codes = {name: own for name, column in series.items() if column.dtype == nw.Enum and (own := _order(column))}
     read = {name: _series_cells(column) for name, column in series.items()}
-    named = labels != list(range(len(labels)))
     return _table(read, len(data), named, codes)
+
+
+def _name(label: Any, prefix: str) -> str:
+    return f"{prefix}{label}" if type(label) is not str and isinstance(label, Integral) else str(label).strip(PADDING)
+
+
+def _plain_numbers(frame: Any) -> Any:
+    if isinstance(frame, pl.DataFrame):
+        is_plain = all(own in (pl.Float64, pl.Int64, pl.Int32) for own in set(frame.dtypes))
+    else:
+        is_pandas = type(frame).__module__.partition(".")[0] == "pandas"
+        is_plain = is_pandas and all(
+            isinstance(own, np.dtype) and own.kind in "fiu" for own in set(frame.dtypes.values)
+        )
+    return frame.to_numpy().astype(np.float64, copy=False).T if is_plain and frame.shape[1] else None
 
 
 def _table(read: dict[str, tuple[Cells, Kind | None]], rows: int, named: bool, codes: dict[str, Codes]) -> Table:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -82,6 +82,8 @@ class Schema:
 
     def read(self, table: Table) -> tuple[Doubles, list[Note]]:
         """The raw inputs; and notes on what was guessed, and on cells of a kind that training never met."""
+        if (plain := self._plain_numbers(table)) is not None:
+            return plain, []
         table, notes = self.aligned(table)
         table = with_gaps(table, self.missing)
         raw = np.empty((len(self.columns), len(table)))
@@ -95,6 +97,24 @@ class Schema:
                 decision = f"Used a typical {column.name!r} in {table.where(np.flatnonzero(np.isnan(values)))}"
                 notes.append(Note(decision, "the cell has no value, as none had in training", True))
         return raw.T, manner_notes(manners) + notes
+
+    @cached_property
+    def _plain_names(self) -> list[str] | None:
+        is_plain = not self.missing and all(own.kind is Kind.NUMBER and not own.percent for own in self.columns)
+        return [own.name for own in self.columns] if is_plain else None
+
+    def _plain_numbers(self, table: Table) -> Doubles | None:
+        """Finite numbers in just the model's columns need no reading. A matrix of them is not even copied."""
+        if table.names != self._plain_names or table.named != self.named or not table.names or table.kinds:
+            return None
+        if not self.named and len(self.names) != len(self.columns):
+            return None
+        if not isinstance(table.columns, np.ndarray) and not all(type(own) is np.ndarray for own in table.columns):
+            return None
+        values = np.asarray(table.columns, np.float64).T
+        values.flags.writeable = False  # it may be the user's own
+        with np.errstate(all="ignore"):
+            return values if math.isfinite(values.sum()) else None
 
     def _read_column(
         self, table: Table, name: str, raw: Doubles, places: dict[str, int]

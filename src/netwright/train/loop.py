@@ -10,10 +10,10 @@ import numpy as np
 
 from netwright.arrays import Singles
 from netwright.control import Control, Stop
-from netwright.engine.blas import one_blas_thread
 from netwright.engine.network import Architecture, Rows, Workspace
 from netwright.engine.passes import summed_loss
 from netwright.errors import DivergedError
+from netwright.threads import one_blas_thread
 
 # Times the loss of an untrained network: in any epoch, and in the one that is kept.
 _BLOWN_UP, _ENDED_WORSE = 1000, 10

@@ -58,6 +58,7 @@ class Schedule:
     batch_size: int
     learning_rate: float
     weight_decay: float
+    direct_decay: float = 0.0
 
 
 def heights(shape: Shape) -> tuple[int, int]:
@@ -118,11 +119,9 @@ def train_through_time(
                     return
                 count = min(stretch, each - done)
                 starts = training.starts[rng.integers(training.starts.size, size=count * batch)]
-                loss += (
-                    count
-                    / each
-                    * window_steps(shape, training.series, starts, tape, plan, state, usual, epoch * each + done)
-                )
+                first, decay = epoch * each + done, float(schedule.direct_decay)
+                mean = window_steps(shape, training.series, starts, tape, plan, state, usual, first, decay)
+                loss += count / each * mean
                 weights[:] = state.average if epoch < EPOCHS - 1 else state.free
             if not goes_on(Epoch(loss)):
                 return
