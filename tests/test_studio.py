@@ -1,8 +1,10 @@
 import http.client
 import json
+import os
 import re
 import shlex
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -17,6 +19,8 @@ from conftest import EXAMPLE
 from playwright.sync_api import expect
 
 from netwright import load
+from netwright.studio import accounts
+from netwright.studio.guard import Guard
 from netwright.studio.pages import MOST_UPLOADED, STATIC
 
 expect.set_options(timeout=180_000)  # on a new machine, the first fit compiles
@@ -183,13 +187,19 @@ def test_runs_are_reopened_compared_and_deleted_in_a_later_studio(tmp_path):
     with opened(tmp_path) as address:
         table = urlsplit(ask(address, "/example", b"")[1]).path
         runs = [ask(address, f"{table}/train", f"target=duty_kw&hidden={n}&max-epochs=5")[1] for n in (2, 3)]
-        assert ask(address, f"{table}/delete", b"")[0] == 400
+        assert ask(address, f"{table}/delete", b"")[0] == ask(address, f"{runs[1]}/delete", b"")[0] == 400
         while any('data-status="training"' in ask(address, f"{run}/live")[1] for run in runs):
             time.sleep(0.2)
     with opened(tmp_path) as address:
         keys = re.findall(r'name="run" value="(.*?)"', ask(address, "/")[1])
         compared = ask(address, "/compare?" + "&".join(f"run={key}" for key in keys))[1]
         assert "--hidden=2" in compared and "--hidden=3" in compared and "RMSE" in compared
+        assert ask(address, f"{runs[1]}/delete", b"")[0] == 303
+        third = ask(address, f"{table}/train", "target=duty_kw")[1]
+        assert [ask(address, run)[0] for run in (*runs, third)] == [200, 404, 200]
+        ask(address, f"{third}/stop", b"")
+        while 'data-status="training"' in ask(address, f"{third}/live")[1]:
+            time.sleep(0.2)
         assert ask(address, f"{table}/delete", b"")[0] == 303
         assert ask(address, runs[0])[0] == 404 and not list(tmp_path.iterdir())
 
@@ -214,6 +224,18 @@ def test_only_its_own_pages_are_answered_and_uploads_stay_in_their_folder(studio
     names = {path.name for path in tmp_path.rglob("*") if path.is_file()}
     assert names == {"about.json", "uploaded.csv", "uploaded.data"}
     assert ask(studio, "/tables/..")[0] == 404
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whose a connection is")
+def test_another_user_of_the_computer_is_refused(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()) as own:
+        ends = own.getsockname(), listener.getsockname()
+        assert accounts.owners(*ends) == {os.geteuid()}
+    scope = {"type": "http", "path": "/", "headers": [(b"host", b"localhost")], "client": ends[0], "server": ends[1]}
+    guard = Guard(app := object(), 80)
+    assert guard._answer(scope) is app
+    monkeypatch.setattr(accounts, "owners", lambda *_: {os.geteuid() + 1})
+    assert guard._answer(scope).status_code == 403
 
 
 def test_a_port_that_is_taken_is_named(studio, cli, tmp_path):

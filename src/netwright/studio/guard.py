@@ -1,8 +1,10 @@
-"""Keeps web pages from elsewhere out, and our own pages from reaching anywhere else."""
+"""Keeps other users and web pages from elsewhere out, and our own pages from reaching anywhere else."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from netwright.studio.accounts import is_another_users
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; "
@@ -26,6 +28,15 @@ class Guard:
         is_link = scope["path"] == "/" and headers.get("sec-fetch-dest") == "document"
         return host in self._hosts and headers.get("origin") in (None, f"http://{host}") and (is_ours or is_link)
 
+    def _answer(self, scope: Scope) -> ASGIApp:
+        if scope["type"] == "lifespan":
+            return self._app
+        if is_another_users(scope["client"], scope["server"]):
+            return PlainTextResponse("This studio is another user's. Start your own, with: netwright studio", 403)
+        if not self._allows(scope):
+            return PlainTextResponse(f"The studio answers only its own pages. Open http://{self._hosts[0]}/", 403)
+        return self._app
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -34,7 +45,4 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = PlainTextResponse(f"The studio answers only its own pages. Open http://{self._hosts[0]}/", 403)
-        await (self._app if scope["type"] == "lifespan" or self._allows(scope) else refusal)(
-            scope, receive, send_guarded
-        )
+        await self._answer(scope)(scope, receive, send_guarded)

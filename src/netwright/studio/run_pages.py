@@ -55,6 +55,11 @@ def stop(request: Request) -> Response:
     return RedirectResponse(run.address, 303)
 
 
+def delete(request: Request) -> Response:
+    run_of(request).delete()
+    return RedirectResponse("/", 303)
+
+
 def results(request: Request) -> Response:
     run = run_of(request)
     if run.is_running or not run.summary:

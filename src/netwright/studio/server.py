@@ -36,6 +36,7 @@ _ROUTES = [
     Route(_RUN, run_pages.training),
     Route(_RUN + "/live", run_pages.live),
     Route(_RUN + "/stop", run_pages.stop, methods=["POST"]),
+    Route(_RUN + "/delete", run_pages.delete, methods=["POST"]),
     Route(_RUN + "/results", run_pages.results),
     Route(_RUN + "/report", run_pages.report),
     Route(_RUN + "/best", run_pages.best_inputs),
@@ -51,7 +52,7 @@ _ROUTES = [
 def serve(folder: Path | None, port: int | None, open_browser: bool) -> None:
     folder = (folder or user_documents_path() / "Netwright").resolve()
     listener = _listener(port)
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
     port = listener.getsockname()[1]
     address = f"http://{_HOST}:{port}/"
 

@@ -159,6 +159,13 @@ class Run(_Kept):
         if self.is_running:
             _stop(self.folder)
 
+    def delete(self) -> None:
+        """The empty folder keeps the number taken, so that an old tab never shows another run."""
+        if self.is_running:
+            raise InputError(f"Run {self.number} is still training. Stop it first.")
+        shutil.rmtree(self.folder)
+        self.folder.mkdir(exist_ok=True)
+
     @property
     def said(self) -> Said:
         text = (self.folder / _MESSAGES).read_text("utf-8", "replace")
