@@ -3,6 +3,7 @@
 import io
 import json
 import runpy
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -241,6 +242,32 @@ def test_a_forecast_sees_only_what_is_a_horizon_back(rng):
 def test_a_time_limit_leaves_a_model_and_says_so(rng):
     with pytest.warns(NetwrightWarning, match="reached the time limit"):
         assert SeriesRegressor(time_limit=1e-3).fit(*plant(200, rng)).n_weights_
+
+
+@pytest.mark.parametrize("interrupted_design", [1, 2])
+def test_ctrl_c_writes_a_model_without_a_score_and_spares_an_earlier_one(
+    interrupted_design, cli, rng, tmp_path, monkeypatch
+):
+    x, y = plant(200, rng)
+    x.assign(y=y).to_csv(table := tmp_path / "log.csv", index=False)
+    design, controls, out = SeriesRegressor.design, [], tmp_path / "out"
+
+    def press_ctrl_c(estimator, record, target, control):
+        controls.append(control)
+        if controls.count(control) == interrupted_design:
+            signal.raise_signal(signal.SIGINT)
+        return design(estimator, record, target, control)
+
+    monkeypatch.setattr(SeriesRegressor, "design", press_ctrl_c)
+    command = ["series", table, "--target", "y", "--out", out, "--time-limit", 1, "--overwrite"]
+    assert "no test score" in cli(*command).stdout
+    assert json.loads((out / "summary.json").read_text())["test"] is None
+    assert cli("predict", out, table).returncode == 0
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    controls.clear()
+    assert cli(*command, "--seed", 1).returncode == 0
+    assert before == {path: path.read_bytes() for path in before}
+    assert load(next(out.glob("interrupted-*"))).n_weights_ > 0
 
 
 def test_one_seed_gives_one_model_with_any_workers(rng):

@@ -1,14 +1,25 @@
-"""Shows progress on standard error."""
+"""Shows a fit's progress on standard error."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from netwright.control import Control
+
 
 @contextmanager
-def progress_display() -> Iterator[Callable[[float, str], None]]:
+def controlled(deadline: float | None, verbose: bool) -> Iterator[Control]:
+    """The control of one fit, which also hears Ctrl-C."""
+    with _display() if verbose else nullcontext() as progress:
+        control = Control(progress, deadline)
+        with closing(control), control.catching_ctrl_c():
+            yield control
+
+
+@contextmanager
+def _display() -> Iterator[Callable[[float, str], None]]:
     """A bar on a terminal; elsewhere, a line for each tenth of the work."""
     console = Console(stderr=True)
     if console.is_terminal:

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import tempfile
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from netwright.assess.assessment import FEWEST_ROWS, Assessment, assess_model, assess_procedure, outer_splits
-from netwright.cli.folder import claimed, report_contents, write_summarised
+from netwright.cli.folder import claimed, report_contents, sparing_earlier_result, write_summarised
 from netwright.cli.results import summary_of, tested_rows
 from netwright.cli.spelled_options import estimator_for
 from netwright.cli.tables import table_for_model, table_to_learn
@@ -117,9 +116,8 @@ def run_fit(sources: Sources, roles: Roles, output: Output, options: dict[str, A
             model = replace(model, record=model.record | {"units": units}) if units else model
             if assessment and test:
                 assessment = replace(assessment, models=(model,))
-            if control.interrupted and (folder / MODEL_NAME).exists():
-                folder = _spare_folder(folder)
-                say("Interrupted, so the earlier result stays as it was.")
+            if control.interrupted:
+                folder = sparing_earlier_result(folder)
             files: dict[str, Iterable[bytes]] = {
                 MODEL_NAME: [model_bytes(model)],
                 PREDICTIONS_NAME: tested_rows(test_cells, model, assessment),
@@ -215,7 +213,3 @@ def _design_and_assess(
         assessment = assess_model(model, data.without_test_rows(), test, rng, control, n_jobs)
     say_notes(assessment.prediction.notes)
     return model, assessment
-
-
-def _spare_folder(folder: Path) -> Path:
-    return Path(tempfile.mkdtemp(prefix="interrupted-", dir=folder))

@@ -1,6 +1,7 @@
 """The result folder: claimed before a fit starts, and written only once it has succeeded."""
 
 import json
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from netwright.atomic import is_draft, write_files
-from netwright.cli.terminal import say_notes
+from netwright.cli.terminal import say, say_notes
 from netwright.errors import InputError, listed
 from netwright.model.file import MODEL_NAME
 from netwright.notes import Note
@@ -67,6 +68,14 @@ def _refuse_to_destroy(folder: Path, overwrite: bool, tables: list[Path], with_r
             f"{folder} holds {listed(foreign)}, which this fit reads or no earlier fit wrote. "
             "Move that away, or give --out another folder."
         )
+
+
+def sparing_earlier_result(folder: Path) -> Path:
+    """Where an interrupted fit writes."""
+    if not (folder / MODEL_NAME).exists():
+        return folder
+    say("Interrupted, so the earlier result stays as it was.")
+    return Path(tempfile.mkdtemp(prefix="interrupted-", dir=folder))
 
 
 def report_contents(page: bytes, figures: dict[str, bytes], notes: list[Note]) -> dict[str, Iterable[bytes]]:

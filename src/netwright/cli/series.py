@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from netwright import __version__
 from netwright.cli.fit import Output, Sources, units_given
-from netwright.cli.folder import claimed, report_contents, write_summarised
+from netwright.cli.folder import claimed, report_contents, sparing_earlier_result, write_summarised
 from netwright.cli.tables import echoed, table_for_model, table_to_learn
 from netwright.cli.terminal import say, say_notes
 from netwright.errors import InputError, counted
@@ -19,8 +18,7 @@ from netwright.files.writing import csv_pieces
 from netwright.model.file import MODEL_NAME, model_bytes
 from netwright.model.model import Model
 from netwright.plain_text import command_line
-from netwright.progress import progress_display
-from netwright.report.names import PREDICTIONS_NAME
+from netwright.report.names import PREDICTIONS_NAME, REPORT_NAME
 from netwright.series.design import FEWEST_TARGETS, HISTORY
 from netwright.series.records import Record, record_for, record_in
 from netwright.series.scoring import SeriesScores, score_series
@@ -56,32 +54,32 @@ def run_series(sources: Sources, roles: Roles, output: Output, options: dict[str
     estimator, folder = SeriesRegressor(**options), output.folder
     with (
         claimed(folder, output.overwrite, [sources.path, path or sources.path], output.report),
-        progress_display() if output.verbose or sys.stderr.isatty() else nullcontext() as progress,
+        estimator.running(output.verbose or sys.stderr.isatty()) as control,
     ):
-        control, share = estimator.control(progress), 1 if test else 0.55
+        share = 1 if test else 0.55
         with control.stage(0, share, "model"), control.within(share):
             model, arx = estimator.design(record, target, control)
         facts = model.record["series"] | {"time": roles.time, "group": roles.group}
         model = replace(model, record=model.record | {"series": facts, "units": units}, notes=(*guesses, *model.notes))
         say_notes(model.notes[len(guesses) :])
+        scores = None
         if test:
             scores = score_series(model, arx, record_for(model, test))
-        else:
+        elif not control.interrupted:
             with control.stage(share, 1, "assessment"):
                 earlier = estimator.design(record.before(_TRAINING_SHARE), target, control)
-            scores = score_series(*earlier, record, _TRAINING_SHARE)
-        files: dict[str, Iterable[bytes]] = {
-            MODEL_NAME: [model_bytes(model)],
-            PREDICTIONS_NAME: _runs(cells, model, scores),
-        }
+            scores = None if control.interrupted else score_series(*earlier, record, _TRAINING_SHARE)
+        if control.interrupted:
+            folder = sparing_earlier_result(folder)
+        files: dict[str, Iterable[bytes]] = {MODEL_NAME: [model_bytes(model)]}
+        files |= {PREDICTIONS_NAME: _runs(cells, model, scores)} if scores else {}
         try:
-            files |= _report(model, scores) if output.report else {}
+            files |= _report(model, scores) if scores and output.report and not control.interrupted else {}
         finally:  # nothing that befalls the report may cost the model
             write_summarised(folder, files, _summary(model, scores, len(record)) | {"columns": asdict(roles)})
-    print(
-        f"A model of {', '.join(target.names)} with {model.n_weights:,} weights, from {len(record):,} rows.\n{scores}"
-    )
-    say(f"Wrote the model{', its report' * output.report} and its scores to {folder}.")
+    print(f"A model of {', '.join(target.names)} with {model.n_weights:,} weights, from {len(record):,} rows.")
+    print(scores or "It has no test score, because the fit was interrupted.")
+    say(f"Wrote the model{', its report' * (REPORT_NAME in files)}{' and its scores' * bool(scores)} to {folder}.")
     say(f"Next: {command_line('predict', folder, 'NEW_ROWS.csv')}")
 
 
@@ -120,18 +118,18 @@ def _runs(cells: Table, model: Model, scores: SeriesScores) -> Iterable[bytes]:
     return csv_pieces(echoed(cells.take(np.searchsorted(cells.row_numbers, lines)), model), results)
 
 
-def _summary(model: Model, scores: SeriesScores, rows: int) -> dict[str, Any]:
+def _summary(model: Model, scores: SeriesScores | None, rows: int) -> dict[str, Any]:
     return {
         "netwright": __version__,
         "task": "series",
         "target": list(model.target.names),
         "rows": rows,
         "weights": model.n_weights,
-        "test": scores.test,
-        "test_method": scores.method,
-        "test_rows": int(scores.scored.sum()),
-        "baselines": scores.baseline_scores,
-        "findings": [asdict(note) for note in scores.findings],
+        "test": scores and scores.test,
+        "test_method": scores and scores.method,
+        "test_rows": int(scores.scored.sum()) if scores else 0,
+        "baselines": scores.baseline_scores if scores else {},
+        "findings": [asdict(note) for note in scores.findings] if scores else [],
         **{name: model.record[name] for name in ("series", "lags", "leaderboard")},
         "options": model.estimator["options"],
         "notes": [asdict(note) for note in model.notes],

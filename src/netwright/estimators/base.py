@@ -4,8 +4,8 @@ import math
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -27,7 +27,7 @@ from netwright.model.model import Model, Prediction
 from netwright.model.program import Program
 from netwright.notes import warn_of
 from netwright.prepare.recipe import Recipe
-from netwright.progress import progress_display
+from netwright.progress import controlled
 from netwright.tables.dataset import Dataset, Target, make_dataset
 from netwright.tables.frames import as_table
 from netwright.tables.roles import for_target
@@ -64,16 +64,12 @@ class Estimator(BaseEstimator, ABC):
             data = self.settled(self.dataset(X, y, sample_weight, groups, times, subsets))
             return self._adopt(self.design(data, control), True, data)
 
-    @contextmanager
-    def running(self, verbose: bool = False, started: float | None = None) -> Iterator[Control]:
+    def running(self, verbose: bool = False, started: float | None = None) -> AbstractContextManager[Control]:
         """Progress, Ctrl-C and the time limit, for one call that may have `started` earlier."""
         started, seconds = started or time.time(), self._seconds()
         # Compiling cannot be cut short, so the time that it takes does not count.
         deadline = None if seconds is None else started + seconds + compiling_seconds()
-        with progress_display() if verbose or self.verbose else nullcontext() as progress:
-            control = Control(progress, deadline)
-            with closing(control), control.catching_ctrl_c():
-                yield control
+        return controlled(deadline, verbose or self.verbose)
 
     def set_params(self, **options: Any) -> Self:
         for name in {option.partition("__")[0] for option in options if "__" in option} & GROUPS.keys():

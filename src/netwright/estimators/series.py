@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Mapping
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -22,7 +22,7 @@ from netwright.estimators.tasks import regression_target, shaped
 from netwright.model.file import save_model
 from netwright.model.model import Model
 from netwright.notes import Note, warn_of
-from netwright.progress import progress_display
+from netwright.progress import controlled
 from netwright.series.design import design_series
 from netwright.series.recipes import Wishes
 from netwright.series.records import Record, record_of
@@ -86,18 +86,16 @@ class SeriesRegressor(BaseEstimator):
         """X may be None, and y NaN where it was not measured. No window crosses a gap in `times`, or joins `groups`."""
         target, values = regression_target(y)
         record, notes = settled_record(record_of(_inputs(X, len(values)), values, times, groups))
-        with progress_display() if self.verbose else nullcontext() as progress:
-            control = self.control(progress)
-            with closing(control), control.catching_ctrl_c():
-                model, self._arx = self.design(record, target, control)
+        with self.running() as control:
+            model, self._arx = self.design(record, target, control)
         self._adopt(replace(model, notes=(*notes, *model.notes)))
         warn_of(self.notes_, 3)
         return self
 
-    def control(self, progress: Any) -> Control:
+    def running(self, verbose: bool = False) -> AbstractContextManager[Control]:
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit, positive=True)
         load_kernels()  # compiling does not count
-        return Control(progress, seconds and time.time() + seconds)
+        return controlled(seconds and time.time() + seconds, verbose or self.verbose)
 
     def design(self, record: Record, target: Target, control: Control) -> tuple[Model, Model]:
         model, arx = design_series(record, target, self._wishes(), generator(self.random_state), control)
