@@ -1,6 +1,6 @@
 """A kind of network that a search may try, and the task of training one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,7 +10,6 @@ from netwright.control import Control, Stop
 from netwright.design.networks import network_node
 from netwright.engine.network import Architecture, Rows
 from netwright.engine.passes import NOT_WANTED, network_outputs
-from netwright.errors import DivergedError
 from netwright.model.program import Node
 from netwright.prepare.inputs import Coding
 from netwright.prepare.targets import TargetCoding
@@ -68,26 +67,15 @@ class History:
         return self.checkpoints[min(checkpoint, len(self.checkpoints) - 1)]
 
 
+def closest_fit(starts: Iterable[History | None]) -> History | None:
+    """One that was cut short only if no other is left."""
+    return min(filter(None, starts), key=lambda own: (own.cut_short, own.training_loss), default=None)
+
+
 def train_candidate(
     candidate: Candidate, training: Rows, held: Rows | None, last: int, rng: np.random.Generator, control: Control
-) -> History | None:
-    """Train up to the checkpoint numbered `last`. None if every start diverged."""
-    best: History | None = None
-    for _ in range(candidate.restarts):
-        try:
-            history = _train_once(candidate, training, held, last, rng, control)
-        except DivergedError:
-            continue
-        if best is None or (history.training_loss < best.training_loss and not history.cut_short):
-            best = history
-        if history.cut_short:
-            break
-    return best
-
-
-def _train_once(
-    candidate: Candidate, training: Rows, held: Rows | None, last: int, rng: np.random.Generator, control: Control
 ) -> History:
+    """One start, up to the checkpoint numbered `last`."""
     architecture, history = candidate.architecture, History()
     weights, work = architecture.initial_weights(rng, output_spread=0.02), architecture.workspace()
     architecture.matrices(weights)[-1][-1] = candidate.targets.first_sums

@@ -107,15 +107,9 @@ def design_compact(
         place, reason = trials.index(trail.best), f"it validated best within {int(most_weights):,} weights"
     chosen, entries[place] = trials[place], replace(entries[place], share=1.0)
     with control.stage(0.9, 1, "training on all rows"):
-        final = replace(chosen.candidate, restarts=1)
-        results = chosen.bench.run(
-            [chosen.bench.final_job(final, chosen.checkpoint + 1) for _ in range(_FINAL_RESTARTS)]
-        )
-    finished = [history for history in results if history and not history.cut_short]
-    if finished:
-        node = chosen.node(min(finished, key=lambda history: history.training_loss).checkpoints[-1].weights)
-    else:
-        node = chosen.fold_node(0)
+        final = chosen.bench.final_job(replace(chosen.candidate, restarts=_FINAL_RESTARTS), chosen.checkpoint + 1)
+        (history,) = chosen.bench.run([final])
+    node = chosen.node(history.checkpoints[-1].weights) if history and not history.cut_short else chosen.fold_node(0)
     return Outcome(chosen.bench, node, chosen.predictions, entries, _notes(chosen, entries, reason), leader=chosen)
 
 

@@ -9,12 +9,13 @@ from joblib import delayed
 
 from netwright.arrays import Doubles, Indices, Singles
 from netwright.control import Control
-from netwright.design.candidate import Candidate, History, train_candidate
+from netwright.design.candidate import Candidate, History, closest_fit, train_candidate
 from netwright.design.networks import coded, engine_rows
 from netwright.design.pages import Pages, is_large
 from netwright.design.splits import Split
 from netwright.design.workers import in_parallel
 from netwright.engine.network import Rows
+from netwright.errors import DivergedError
 from netwright.prepare.balance import balanced_rows
 from netwright.prepare.inputs import Coding, InputCoder
 from netwright.prepare.recipe import PLAIN, Recipe
@@ -128,9 +129,12 @@ class Workbench:
             places[must_finish:] = sorted(
                 places[must_finish:], key=lambda at: isinstance(jobs[at].candidate.trainer, Soap)
             )
-        tasks = [delayed(_work)(jobs[at], seeds[at], self.control, must_finish and not at) for at in places]
-        results = dict(zip(places, in_parallel(tasks, self.n_jobs, self.control), strict=True))
-        return [results[at] for at in range(len(jobs))]
+        starts = [(at, seed) for at in places for seed in _each_start(seeds[at], jobs[at].candidate.restarts)]
+        tasks = [delayed(_work)(jobs[at], seed, self.control, must_finish and not at) for at, seed in starts]
+        results: list[list[History | None]] = [[] for _ in jobs]
+        for (at, _), history in zip(starts, in_parallel(tasks, self.n_jobs, self.control), strict=True):
+            results[at].append(history)
+        return list(map(closest_fit, results))
 
     def fold_job(self, candidate: Candidate, fold: int) -> Job:
         candidate, split = candidate.on_fold(fold), self.splits[fold]
@@ -156,9 +160,17 @@ class Workbench:
         return Job(replace(candidate, trainer=replace(candidate.trainer, pages=pages)), sample, held)
 
 
+def _each_start(rng: np.random.Generator, restarts: int) -> list[np.random.Generator]:
+    """Each is a task of its own, so that even a single fold keeps two cores busy."""
+    return [rng, *rng.spawn(restarts - 1)]
+
+
 def _work(job: Job, rng: np.random.Generator, control: Control, must_finish: bool) -> History | None:
     if control.reason_to_stop():
         if not must_finish:
             return None
         control = Control(deadline=time.time() + _GRACE)
-    return train_candidate(job.candidate, job.training, job.held, job.last, rng, control)
+    try:
+        return train_candidate(job.candidate, job.training, job.held, job.last, rng, control)
+    except DivergedError:
+        return None
