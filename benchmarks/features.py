@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sklearn.compose import make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.ensemble import VotingRegressor
@@ -39,13 +39,19 @@ def tecator(folder, seed):
     x, asked = (part.drop("subset", "moisture", "fat", "protein").to_numpy() for part in (training, test))
     options = {"decay_per_input": True, "validation_fraction": 0, "preparation": Preparation(scaling="none")}
     nets = [(str(n), NetRegressor((3,), trainer="bayes", random_state=4 * seed + n, **options)) for n in range(4)]
-    components = make_column_transformer((PCA(13, whiten=True), slice(0, -2)))  # without the mean and deviation
-    auto, bayesian = (
-        make_pipeline(Derivative(standardise=True), *steps).fit(x, training["fat"].to_numpy()).predict(asked)
-        for steps in ([AutoRegressor(random_state=seed)], [components, VotingRegressor(nets)])
-    )
-    yield "standardised derivative, Auto", root_mean_squared_error(test["fat"], auto)
-    yield "its mean with four 13-3-1 Bayesian networks", root_mean_squared_error(test["fat"], (auto + bayesian) / 2)
+    on_components = make_column_transformer((PCA(13, whiten=True), slice(x.shape[1]))), VotingRegressor(nets)
+    standard = Derivative(0, window=1, degree=0, standardise=True)
+    views = {
+        "spectrum": make_pipeline(Derivative(standardise=True), *on_components),
+        "curvature": make_pipeline(Derivative(2), standard, *on_components),
+        "raw": TransformedTargetRegressor(make_pipeline(*on_components), func=np.sqrt, inverse_func=np.square),
+    }
+    models = {
+        "standardised derivative, Auto": make_pipeline(Derivative(standardise=True), AutoRegressor(random_state=seed)),
+        "Bayesian networks on three views": VotingRegressor(list(views.items())),
+    }
+    for name, model in models.items():
+        yield name, root_mean_squared_error(test["fat"], model.fit(x, training["fat"].to_numpy()).predict(asked))
 
 
 def digits(_, seed):
