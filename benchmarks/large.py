@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 import warnings
+from functools import partial
 from itertools import product
 from unittest import mock
 
@@ -85,34 +86,32 @@ def row(table, tool, rows, columns):
     print(f"| {table} | {rows:,} x {columns} | {tool} | {figures} |", flush=True)
 
 
-def timed_fit(x, y, jobs):
+def timed_fit(x, y, jobs, goal):
     """The seconds of the whole fit, and of its search: all but the preparation and the intervals."""
     from netwright import AutoRegressor
     from netwright.design import auto
 
-    def timed_search(*arguments, search=auto.design_committee):
+    def timed_search(*arguments, search=auto._search):
         times.append(time.time())
         outcome = search(*arguments)
         times.append(time.time())
         return outcome
 
     times = [time.time()]
-    with mock.patch.object(auto, "design_committee", timed_search), warnings.catch_warnings(action="ignore"):
-        AutoRegressor(n_jobs=jobs).fit(x, y)
+    with mock.patch.object(auto, "_search", timed_search), warnings.catch_warnings(action="ignore"):
+        AutoRegressor(goal, n_jobs=jobs).fit(x, y)
     return time.time() - times[0], times[2] - times[1]
 
 
-def two_cores(table, rows, rounds=5):
+def two_cores(table, rows, goal, rounds=5):
     """One worker and two take turns. Two whole fits at once, in two processes, show what the machine can give."""
     x, y = TABLES[table](rows, 20, 1)
     with Parallel(2) as pair:
-        each = [
-            (timed_fit(x, y, 1), timed_fit(x, y, 2), np.mean(pair([delayed(timed_fit)(x, y, 1)] * 2), axis=0) / 2)
-            for _ in range(rounds + 1)
-        ]
+        fit = partial(timed_fit, x, y, goal=goal)
+        each = [(fit(1), fit(2), np.mean(pair([delayed(fit)(1)] * 2), axis=0) / 2) for _ in range(rounds + 1)]
     one, two, ideal = np.array(each[1:]).transpose(1, 0, 2)
     (whole, search), (most, _) = np.median(one / two, axis=0), np.median(one / ideal, axis=0)
-    print(f"| {table} | {rows:,} | {search:.2f}x | {whole:.2f}x | {most:.2f}x |", flush=True)
+    print(f"| {table} | {rows:,} | {goal} | {search:.2f}x | {whole:.2f}x | {most:.2f}x |", flush=True)
 
 
 if __name__ == "__main__":
@@ -127,6 +126,8 @@ if __name__ == "__main__":
         for tool in ("Netwright", "CatBoost") * ("peers" in parts):
             row(table, tool, 1_000_000, 20)
     if "cores" in parts:
-        print("\n| Table | Rows | The search | The whole fit | Two separate fits |\n|---|---|---|---|---|")
+        print("\n| Table | Rows | Goal | The search | The whole fit | Two separate fits |\n|---|---|---|---|---|---|")
         for table, rows in product(TABLES, (1_000, 5_000, 30_000)):
-            two_cores(table, rows)
+            two_cores(table, rows, "accuracy")
+        for table in TABLES:
+            two_cores(table, 30_000, "compact")

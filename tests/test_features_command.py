@@ -131,3 +131,12 @@ def test_a_folder_past_a_limit_is_refused(cli, tmp_path, monkeypatch, limit):
         Image.new("L", (9, 9)).save(f"{name}.png")
     monkeypatch.setattr(pictures, limit, 2)
     assert "which is the limit" in cli("features", tmp_path).stderr
+
+
+def test_uneven_samples_and_classes_in_deeper_folders_get_a_warning(cli, rng, tmp_path):
+    minutes = [f"{2**n}min" for n in range(9)]
+    pd.DataFrame(rng.random((5, 9)), columns=minutes).to_csv("uneven.csv", index=False)
+    assert "Check that spacing" in cli("features", "uneven.csv").stderr
+    (folder := tmp_path / "photos" / "train" / "crack").mkdir(parents=True)
+    Image.new("L", (8, 8)).save(folder / "one.png")
+    assert "deeper folders 'crack'" in cli("features", "photos").stderr

@@ -169,6 +169,11 @@ def test_legacy_encodings_are_guessed_aloud(encoding, names, read, capsys):
         read(content, encoding="utf-8")
 
 
+def test_a_repeated_word_does_not_decide_the_encoding(read):
+    text = "Nr;Temperatur (°C);Öl;Härte\n" + "".join(f"P-{n};55,8;Süß;39,{n}\n" for n in range(100))
+    assert read(text.encode("cp1252")).equals(read(text.encode()))
+
+
 def test_a_clean_file_needs_no_guess(capsys):
     read_table(EXAMPLE)
     assert capsys.readouterr().err == ""

@@ -23,6 +23,9 @@ from netwright import (
 )
 from netwright.engine.recurrence import Series, Shape, window_loss
 from netwright.series import recipes
+from netwright.series.records import record_of
+from netwright.series.signals import sensor_limits
+from netwright.tables.frames import as_table
 from netwright.train.through_time import Windows, first_weights, matrices
 
 
@@ -291,6 +294,66 @@ def test_a_mistake_is_named(options, change, message, rng):
     x, y = plant(100, rng)
     with pytest.raises(InputError, match=message):
         SeriesRegressor(**options).fit(x, **{"y": y} | change)
+
+
+def logged(count, rng, **columns):
+    x, y = plant(count, rng)
+    return x.assign(y=y, **columns)
+
+
+def test_training_rows_are_refused_as_a_test_but_not_as_its_history(cli, rng, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = logged(300, rng)
+    for name, part in {"training": rows[:200], "overlap": rows[150:], "later": rows[192:]}.items():
+        part.to_csv(f"{name}.csv", index=False)
+    command = ["series", "training.csv", "--target", "y", "--time-limit", 0.2, "--no-report", "--test"]
+    assert "From line 10 on, the --test table repeats" in cli(*command, "overlap.csv").stderr
+    assert "100 unseen rows" in cli(*command, "later.csv").stdout
+
+
+def test_predict_names_a_missing_group_column_and_a_wild_target(cli, rng, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (rows := logged(200, rng, batch=np.repeat(["a", "b"], 100))).to_csv("log.csv", index=False)
+    cli("series", "log.csv", "--target", "y", "--group", "batch", "--time-limit", 0.2, "--no-report", "--out", "out")
+    assert "Warning" not in cli("predict", "out", "log.csv").stderr
+    rows.loc[3, "y"] = -9999
+    rows.drop(columns="batch").to_csv("new.csv", index=False)
+    said = cli("predict", "out", "new.csv").stderr
+    assert "no column 'batch'" in said and "target in line 5 is far beyond" in said
+    with pytest.warns(NetwrightWarning, match="far beyond"):
+        load("out").forecast(rows.y[:10], X=rows[["u"]][:15])
+    with pytest.raises(InputError, match="the 10 rows that y has"):
+        load("out").forecast(rows.y[:10], X=rows[["u"]][10:15])
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.date_range("2024-01-01 23:00", periods=120, freq="min").strftime("%H:%M"),
+        pd.date_range("2024-01-01", periods=120).strftime("%Y%m%d").astype(int),
+    ],
+    ids=["past midnight", "dates as digits"],
+)
+def test_times_as_loggers_write_them_make_one_stretch_in_order(times, rng):
+    x, y = plant(120, rng)
+    record = record_of(as_table(x), y.to_numpy()[:, None], times.to_numpy())
+    assert record.order.tolist() == list(range(120)) and record.begins.sum() == 1
+
+
+def test_rows_that_come_early_or_backwards_are_named(rng):
+    x, y = plant(100, rng)
+    with pytest.raises(InputError, match="to one rate"):
+        NarxRegressor().fit(x, y, times=np.r_[0:90, 89.1:90.05:0.1])
+    with pytest.warns(NetwrightWarning, match="Counted a whole step"):
+        NarxRegressor(time_limit=0.1).fit(x, y, times=np.r_[0:99, 50.2])
+    with pytest.raises(InputError, match="'day' runs from the newest"):
+        NarxRegressor().fit(x.assign(day=pd.date_range("2024-01-01", periods=100)[::-1]), y)
+
+
+def test_a_plant_that_starts_at_rest_is_not_taken_as_saturated():
+    rise = np.linspace(21, 30, 50)
+    assert np.isinf(sensor_limits(np.r_[[20.0] * 11, rise][:, None])).all()
+    assert sensor_limits(np.r_[rise, [20.0] * 11][:, None])[0] == 20
 
 
 def test_a_released_series_model_gives_the_answers_that_it_gave_then():

@@ -1,4 +1,5 @@
 import http.client
+import io
 import json
 import os
 import re
@@ -17,11 +18,15 @@ import pytest
 from browsing import browser_page
 from conftest import EXAMPLE
 from playwright.sync_api import expect
+from python_calamine import CalamineWorkbook
+from starlette.datastructures import QueryParams
 
 from netwright import load
 from netwright.studio import accounts
+from netwright.studio.choices import reading_options
 from netwright.studio.guard import Guard
 from netwright.studio.pages import MOST_UPLOADED, STATIC
+from netwright.studio.spreadsheet import workbook_of
 
 expect.set_options(timeout=180_000)  # on a new machine, the first fit compiles
 HOSTILE = '<img src=x onerror="alert(1)">'
@@ -103,12 +108,16 @@ def test_from_a_workbook_to_the_command_lines_own_predictions(studio, mixed, cli
         assert "def predict" in downloaded(page, "One file").path().read_text()
         page.set_input_files("[type=file]", tmp_path / "new.csv")
         predictions = downloaded(page, "Download all rows").path().read_bytes()
+        book = downloaded(page, "Download for Excel").path().read_bytes()
         assert load(model.path()).random_state == 7
         assert not complaints and not page.locator("img").count()
     monkeypatch.chdir(tmp_path)
     assert cli(*command[1:], "--out", "again").returncode == 0
     assert cli("predict", "again", "new.csv", "--out", "own.csv").returncode == 0
     assert predictions == (tmp_path / "own.csv").read_bytes()
+    names, *rows = CalamineWorkbook.from_filelike(io.BytesIO(book)).get_sheet_by_index(0).to_python()
+    in_book = [row[names.index("predicted_wear")] for row in rows]
+    assert in_book == pytest.approx(pd.read_csv("own.csv")["predicted_wear"].tolist(), rel=1e-14)
     (summary,) = (tmp_path / "kept").glob("*/run-1/result/summary.json")
     assert (
         json.loads(summary.read_bytes())["test"] == json.loads((tmp_path / "again/summary.json").read_bytes())["test"]
@@ -236,6 +245,17 @@ def test_another_user_of_the_computer_is_refused(monkeypatch):
     assert guard._answer(scope) is app
     monkeypatch.setattr(accounts, "owners", lambda *_: {os.geteuid() + 1})
     assert guard._answer(scope).status_code == 403
+
+
+def test_text_and_codes_stay_text_in_a_workbook_of_predictions(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("=1+1,code,x\n{=A1},007,0.5\nhttp://a.example,12,\n")
+    cells = CalamineWorkbook.from_filelike(io.BytesIO(workbook_of(path))).get_sheet_by_index(0).to_python()
+    assert cells == [["=1+1", "code", "x"], ["{=A1}", "007", 0.5], ["http://a.example", "12", ""]]
+
+
+def test_one_box_takes_several_codes_for_a_gap():
+    form = QueryParams({"missing": "<0.01, #DIV/0!; -9,9", "sheet": "2"})
+    assert reading_options(form) == ["--sheet=2", "--missing=<0.01", "--missing=#DIV/0!", "--missing=-9,9"]
 
 
 def test_a_port_that_is_taken_is_named(studio, cli, tmp_path):

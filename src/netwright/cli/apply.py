@@ -83,6 +83,7 @@ def run_evaluate(model_path: Path, table_path: Path, reading: Reading, weight: s
             raise InputError("--weight has no effect on a series. Leave it out.")
         table.require(model.target.names)
         found = score_series(model, None, record_for(model, table))
+        say_notes(found.record.notes)
         print(json.dumps({"task": "series", "rows": int(found.scored.sum()), **found.test}, indent=2))
         return
     data = dataset_to_score(table, model.target, weight)

@@ -160,6 +160,9 @@ def _from_images(folder: Path, reading: Reading, choices: Choices, earlier: list
     if labels := sorted({one.label for one in read if one.label}):
         columns["class"] = pl.Series([one.label for one in read], dtype=pl.String)
         notes.append(Note(f"Put {listed(labels)} in the column 'class'", "those are the sub-folders"))
+        if inner := sorted({one.name.split("/")[1] for one in read if one.name.count("/") > 1}):
+            reason = f"if those are the classes, give one sub-folder at a time, such as {folder / labels[0]}"
+            notes.append(Note(f"Did not take the deeper folders {listed(inner, 5)} for classes", reason, True))
         if all(label.isdigit() for label in labels):
             notes.append(Note("Give fit --task classification", "it may take numbered classes for amounts"))
     kept = Table(list(columns), list(columns.values()), np.arange(len(read)))

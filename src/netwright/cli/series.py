@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from netwright import __version__
+from netwright.arrays import Flags
 from netwright.cli.fit import Output, Sources, units_given
 from netwright.cli.folder import claimed, report_contents, sparing_earlier_result, write_summarised
 from netwright.cli.tables import echoed, table_for_model, table_to_learn
@@ -27,7 +28,7 @@ from netwright.tables.roles import Roles
 from netwright.tables.schema import learn_schema
 from netwright.tables.table import Table
 
-_TRAINING_SHARE = 0.7
+_TRAINING_SHARE, _SAME_RUN = 0.7, 20
 
 
 def run_series(sources: Sources, roles: Roles, output: Output, options: dict[str, Any]) -> None:
@@ -64,7 +65,8 @@ def run_series(sources: Sources, roles: Roles, output: Output, options: dict[str
         say_notes(model.notes[len(guesses) :])
         scores = None
         if test:
-            scores = score_series(model, arx, record_for(model, test))
+            scores = score_series(model, arx, later := record_for(model, test))
+            say_notes(later.notes)
         elif not control.interrupted:
             with control.stage(share, 1, "assessment"):
                 earlier = estimator.design(record.before(_TRAINING_SHARE), target, control)
@@ -98,6 +100,20 @@ def _check_test(training: Record, test: Record) -> None:
         raise InputError(f"The --test table has no measured target after its first {HISTORY} rows. Give a longer one.")
     if np.array_equal(training.y, test.y, equal_nan=True):
         raise InputError("The --test table is the training series itself. Give later rows, or leave --test out.")
+    seen = _stretches(training, np.ones(len(training), bool))
+    if repeated := [row for stretch, row in _stretches(test, test.ages >= HISTORY).items() if stretch in seen]:
+        raise InputError(
+            f"From {test.table.where(np.array(repeated[:1]))} on, the --test table repeats training rows. "
+            f"Give later rows; only the first {HISTORY}, which are their history, may be the same."
+        )
+
+
+def _stretches(record: Record, wanted: Flags) -> dict[int, int]:
+    """The hashes of runs of measurements that are too long and varied to recur by chance, with their first rows."""
+    rows = np.flatnonzero(wanted & ~np.isnan(record.y[:, 0]))
+    y = record.y[rows, 0].tolist()
+    runs = (tuple(y[first : first + _SAME_RUN]) for first in range(len(y) - _SAME_RUN + 1))
+    return {hash(run): int(row) for run, row in zip(runs, rows, strict=False) if len(set(run)) > _SAME_RUN / 2}
 
 
 def _report(model: Model, scores: SeriesScores) -> dict[str, Iterable[bytes]]:

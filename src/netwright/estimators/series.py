@@ -26,7 +26,7 @@ from netwright.progress import controlled
 from netwright.series.design import design_series
 from netwright.series.recipes import Wishes
 from netwright.series.records import Record, record_of
-from netwright.series.running import as_used, forecasts
+from netwright.series.running import as_used
 from netwright.series.scoring import SeriesScores, score_series
 from netwright.tables.dataset import Target
 from netwright.tables.frames import as_table
@@ -139,9 +139,13 @@ class SeriesRegressor(BaseEstimator):
             raise InputError(
                 "Give steps for a model without inputs; or else X, with the past rows and then the future ones."
             )
+        if X is not None and len(as_table(X)) <= len(known):
+            raise InputError(f"X must hold the {len(known):,} rows that y has, and then the future ones. Join the two.")
         ahead = whole("steps", len(as_table(X)) - len(known) if steps is None else steps)
         record = self._record(X, np.pad(known, ((0, ahead), (0, 0)), constant_values=np.nan), None, None)
-        return shaped(forecasts(self._fitted(), record).values[len(known) :])
+        found = as_used(self._fitted(), record, len(known))
+        warn_of(found.notes, 3)
+        return shaped(found.values[len(known) :])
 
     def evaluate(self, X: Any, y: Any, *, times: Any = None, groups: Any = None) -> SeriesScores:
         """The errors on a test series. Print them, or read `test`, `baseline_scores` and `findings`."""
@@ -228,9 +232,15 @@ def _inputs(X: Any, rows: int) -> Table:
 def settled_record(record: Record) -> tuple[Record, list[Note]]:
     """With each column's kind guessed, and without any that is only a clock: later rows would all be beyond it."""
     table, notes = settled(record.table, {})
+    notes += record.notes
     within = ~record.begins[1:]
     clocks = []
     for name, cells in zip(table.names, table.columns, strict=True):
+        is_date = isinstance(cells, np.ndarray) and table.kinds.get(name) is Kind.DATE
+        if is_date and record.times is None and within.any() and (np.diff(cells)[within] < 0).all():
+            raise InputError(
+                f"{name!r} runs from the newest row to the oldest. Give it as the time (--time, or times=)."
+            )
         if isinstance(cells, np.ndarray) and table.kinds.get(name, Kind.NUMBER) is Kind.NUMBER and within.sum() > 2:
             rises = np.diff(cells)[within]
             clocks += [name] * bool(rises.min() > 0 and np.ptp(rises) < 1e-6 * rises.min())

@@ -12,6 +12,7 @@ from netwright.tables.table import Table
 
 FEWEST_GUESSED = 8
 
+_UNEVEN = 2.5  # the widest step over the narrowest; rounded names can give 2
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]\d+)?")
 
 
@@ -50,8 +51,13 @@ def order_notes(columns: Sequence[str]) -> list[Note]:
         return []
     steps = np.diff([float(_NUMBER.findall(name)[place].replace(",", ".")) for name in columns])
     decision = f"Took {columns[0]!r} to {columns[-1]!r} in the table's order"
-    mixed = (steps > 0).any() and (steps < 0).any()
-    return [Note(decision, "but the numbers in their names go up and down. Check that order", True)] if mixed else []
+    if (steps > 0).any() and (steps < 0).any():
+        return [Note(decision, "but the numbers in their names go up and down. Check that order", True)]
+    if np.abs(steps).max() > _UNEVEN * np.abs(steps).min():
+        return [
+            Note(f"{decision}, as evenly spaced", "but the numbers in their names are not. Check that spacing", True)
+        ]
+    return []
 
 
 def _changing_number(names: tuple[str, str]) -> int | None:

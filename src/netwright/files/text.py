@@ -101,6 +101,10 @@ def encoding_of(content: bytes, given: str | None) -> tuple[str, list[Note]]:
 
     telling = (line for line in io.BytesIO(content) if not line.isascii() or b"\0" in line)  # digits tell it nothing
     sample = b"".join(islice(telling, 500))
+    if b"\0" not in sample:  # a category that is repeated in every row would outvote the names
+        sample = (
+            b" ".join(dict.fromkeys(cell for cell in re.split(rb"[;,\t\r\n]", sample) if not cell.isascii())) + b" "
+        )
     found = detect(sample * (1 + 500 // (len(sample) + 1)), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     is_usual = found.lower().startswith(("utf-8", "ascii"))
     return found, [] if is_usual else [Note(f"Decoded the text as {found}", "a guess, which --encoding overrides")]

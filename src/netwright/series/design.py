@@ -50,10 +50,10 @@ def design_series(
             Note(f"Tried {len(errors)} of {len(teams)} candidates, and may lack some networks", stop.value, True)
         )
     limits = sensor_limits(y)
-    if held := [name for name, own in zip(target.names, limits.T, strict=True) if np.isfinite(own).any()]:
-        notes.append(
-            Note(f"Kept {listed(held)} within its limit", "it often stays at that, as a saturated sensor does")
-        )
+    for name, own in zip(target.names, limits.T, strict=True):
+        for side, limit in zip(("above", "below"), own, strict=True):
+            reason = "it often stays at that limit, as a saturated sensor does"
+            notes += [Note(f"Kept {name!r} at or {side} {limit:g}", reason)] if np.isfinite(limit) else []
     if not members:
         members = {arx: 1.0}
         notes.append(Note("Kept the linear ARX model", "no network was trained to the end", True))
@@ -113,13 +113,14 @@ def _lag_notes(lags: Lags, names: list[str], record: Record) -> list[Note]:
     parts = [f"{span(*own)} of {listed([name])}" for name, own in zip(names, lags.inputs, strict=True) if own][:8]
     parts += [f"{span(1, lags.targets)} of the target"] if lags.targets else []
     notes = [Note(f"Found {'; '.join(parts) or 'no lag that matters'}", "a linear model has the best BIC with that")]
-    if gaps := int(record.begins.sum()) - (int(record.groups.max()) + 1):
+    after_gaps = np.flatnonzero(record.begins & (record.progress > 0))
+    if gaps := after_gaps.size:
         is_short = bool(np.median(record.ends - record.starts) < 3 * HISTORY)
         remedy = ". That leaves short stretches: if the rows follow on, as working days do, ignore the time column"
         notes.append(
             Note(
                 f"Cut the series at {counted(gaps, 'gap')} in the times",
-                "no window may cross one" + remedy * is_short,
+                f"no window may cross one, as before {record.table.where(after_gaps)}" + remedy * is_short,
                 is_short,
             )
         )

@@ -10,11 +10,14 @@ import numpy as np
 from netwright.arrays import Doubles, Flags, Indices
 from netwright.errors import InputError
 from netwright.model.model import Model
+from netwright.notes import Note
 from netwright.tables.categories import read_text
 from netwright.tables.dataset import group_codes, numeric_targets, read_times
+from netwright.tables.schema import Schema
 from netwright.tables.table import Table
 
-_GAP = 1.5  # steps
+_GAP, _EARLY = 1.5, 0.5  # steps
+_ANOTHER_RATE = 5  # early rows in a run
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,7 @@ class Record:
     order: Indices
     times: Doubles | None = None
     step: float | None = None
+    notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
         return len(self.y)
@@ -71,6 +75,10 @@ class Record:
         return values[np.argsort(self.order)]
 
 
+def raw_inputs(schema: Schema, record: Record) -> Doubles:
+    return schema.encode(record.table) if schema.columns else np.empty((len(record), 0))
+
+
 def record_of(table: Table, y: Doubles, times: Any = None, groups: Any = None, step: float | None = None) -> Record:
     """Without times, the rows are in order already and evenly spaced. A model's own `step` must hold here too."""
     if len(y) != len(table):
@@ -90,15 +98,30 @@ def record_of(table: Table, y: Doubles, times: Any = None, groups: Any = None, s
     waits = np.r_[np.nan, np.diff(moments)]
     if (twice := np.flatnonzero(~begins & (waits == 0))).size:
         raise InputError(
-            f"The time of {table.where(twice)} is that of another row. Keep one row for each time; "
-            "or, if the table holds several series, name the column that tells them apart (--group, or groups=)."
+            f"The time of {table.where(twice)} is that of another row. Keep one row for each time. If the date and "
+            "the time of day are in two columns, join them in one; if the clocks changed, give the times in UTC; and "
+            "if the table holds several series, name the column that tells them apart (--group, or groups=)."
         )
     usual = float(np.median(waits[~begins])) if not begins.all() else step or 1.0
     if step and not 1 / 1.2 < usual / step < 1.2:
         raise InputError(
             f"These rows are {usual / step:.3g} times as far apart as those of training. Resample them to that rate."
         )
-    return Record(table, y[order], begins | (waits > _GAP * (step or usual)), codes, order, moments, step or usual)
+    step = step or usual
+    notes = _early_notes(table, ~begins & (waits < _EARLY * step))
+    return Record(table, y[order], begins | (waits > _GAP * step), codes, order, moments, step, notes)
+
+
+def _early_notes(table: Table, early: Flags) -> tuple[Note, ...]:
+    """Each row counts as a whole step. That does little harm to a few, but distorts a part at another rate."""
+    if not (rows := np.flatnonzero(early)).size:
+        return ()
+    if np.convolve(early, np.ones(_ANOTHER_RATE)).max() == _ANOTHER_RATE:
+        raise InputError(
+            f"The wait before {table.where(rows)} is under half the usual one. Resample the series to one rate."
+        )
+    reason = "the wait before it is under half the usual one. Resample to even times, with lab values on those rows"
+    return (Note(f"Counted a whole step for {table.where(rows)}", reason, True),)
 
 
 def record_in(
@@ -117,4 +140,10 @@ def record_for(model: Model, table: Table) -> Record:
     wanted = [name for name in (*model.target.names, facts.get("time"), facts.get("group")) if name]
     table = table.renamed({theirs: ours for ours, theirs in table.matches(wanted)[0].items()})
     group = facts.get("group") if facts.get("group") in table.names else None
-    return record_in(table, model.target.names, facts.get("time"), group, facts["step"])
+    record = record_in(table, model.target.names, facts.get("time"), group, facts["step"])
+    if facts.get("group") and not group:
+        note = Note(
+            "Took all the rows for one series", f"there is no column {facts['group']!r} to tell several apart", True
+        )
+        return replace(record, notes=(*record.notes, note))
+    return record

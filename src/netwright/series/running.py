@@ -7,7 +7,7 @@ from netwright.model.model import Model, Prediction
 from netwright.model.steps import Affine
 from netwright.notes import Note
 from netwright.series.fusing import fused
-from netwright.series.records import Record
+from netwright.series.records import Record, raw_inputs
 
 _STATE_CELLS = 4_000_000  # kept at once, for forecasts
 _LONG, _FEW_STRETCHES, _MOST_FUSED = 100, 8, 1_000
@@ -59,7 +59,7 @@ def as_used(model: Model, record: Record, history: int | None = None) -> Predict
     By default a model for a horizon sees all. One for free run simulates a stretch whose targets are all known from
     its first few; and goes on from the latest measurement in one where some are missing.
     """
-    facts, notes, has_target = model.record["series"], [], ~np.isnan(record.y).all(axis=1)
+    facts, notes, has_target = model.record["series"], [*record.notes], ~np.isnan(record.y).all(axis=1)
     visible = np.ones(len(record), bool) if history is None else record.ages < history
     if history is None and not facts["horizon"]:
         complete = np.bincount(record.starts, np.isnan(record.y).any(axis=1))[record.starts] == 0
@@ -83,4 +83,15 @@ def as_used(model: Model, record: Record, history: int | None = None) -> Predict
     if facts["horizon"] and future.any():  # a true forecast may use all that is known
         found.values[future] = forecasts(model, record, visible).values[future]
     outputs = {name: record.as_given(own) for name, own in found.outputs.items()}
-    return Prediction(model.target, outputs, (*found.notes, *notes))
+    return Prediction(model.target, outputs, (*found.notes, *notes, *_wild_notes(model, record, visible)))
+
+
+def _wild_notes(model: Model, record: Record, visible: Flags) -> list[Note]:
+    """The flag marks only the row after such a target, though the state carries it much further."""
+    raw, flag = raw_inputs(model.schema, record), model.program.only("outside")
+    halfway = (record.y + model.record["series"]["means"]) / 2
+    with_it, without = (flag.run(np.c_[raw, y])["outside"].ravel() for y in (halfway, np.nan * halfway))
+    if not (rows := np.flatnonzero(visible & (with_it > without))).size:
+        return []
+    reason = "the predictions after it may be far off. If it is a fault or a code, empty the cell"
+    return [Note(f"The measured target in {record.table.where(rows)} is far beyond those of training", reason, True)]

@@ -19,7 +19,8 @@ _AT_A_LIMIT = 0.01  # of the rows
 def sensor_limits(y: Doubles) -> Doubles:
     """For each target its lowest and highest value, if it often stays there; otherwise infinite."""
     ends = np.array([np.nanmin(y, axis=0), np.nanmax(y, axis=0)])
-    stays = np.array([((y[1:] == end) & (y[:-1] == end)).sum(axis=0) for end in ends])
+    has_moved = np.maximum.accumulate(np.abs(y - y[0]) > 0) | np.isnan(y[0])  # a plant at rest is not saturated
+    stays = np.array([((y[1:] == end) & (y[:-1] == end) & has_moved[1:]).sum(axis=0) for end in ends])
     return np.where(stays >= max(5, _AT_A_LIMIT * len(y)), ends, [[-np.inf], [np.inf]])
 
 

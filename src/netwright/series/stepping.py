@@ -18,7 +18,7 @@ from netwright.prepare.inputs import InputCoder
 from netwright.prepare.ranges import outside_node
 from netwright.prepare.scaling import mean_and_deviation
 from netwright.series.recipes import Member
-from netwright.series.records import Record
+from netwright.series.records import Record, raw_inputs
 from netwright.tables.schema import Column, Schema, learn_schema
 from netwright.train.through_time import kept_shares, matrices
 
@@ -54,10 +54,6 @@ class Coder:
 
     def coded(self, record: Record) -> tuple[Doubles, Doubles]:
         return evaluate(self.inputs, raw_inputs(self.schema, record)), (record.y - self.centres) / self.spreads
-
-
-def raw_inputs(schema: Schema, record: Record) -> Doubles:
-    return schema.encode(record.table) if schema.columns else np.empty((len(record), 0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """From the fields of a form to the options of a command. Only the command judges their values."""
 
+import re
 from collections.abc import Iterable
 
 from starlette.datastructures import QueryParams
@@ -21,7 +22,9 @@ def _by_column(form: QueryParams, field: str) -> dict[str, str]:
 
 
 def reading_options(form: QueryParams) -> list[str]:
-    return _plain(form, READING)
+    """One box holds all the codes for a gap."""
+    codes = (code.strip() for value in form.getlist("missing") for code in re.split(";|, ", value))
+    return _plain(form, (own for own in READING if own != "missing")) + [f"--missing={own}" for own in codes if own]
 
 
 def table_options(form: QueryParams) -> list[str]:

@@ -27,6 +27,7 @@ class Said:
         """`names` has the user's own name for each stored file."""
         for stored, given in names.items():
             text = text.replace(stored, given)
+        text = text.replace(" (read_table: missing=)", "")
         before, _, error = f"\n{text}".partition("\nError: ")
         before, _, fault = before.partition("\nTraceback (most recent call last):")
         if failed and not error:

@@ -14,7 +14,7 @@ from netwright.model.ground import Ground
 from netwright.report.names import REPORT_NAME
 from netwright.studio.charts import chart_of
 from netwright.studio.choices import optimise_options, reading_options
-from netwright.studio.commands import answer
+from netwright.studio.commands import Said, answer
 from netwright.studio.pages import page, run_of
 from netwright.studio.store import GoneError, Run, Upload
 from netwright.watching import was_asked_to_stop
@@ -79,7 +79,9 @@ def report(request: Request) -> Response:
 def best_inputs(request: Request) -> Response:
     run, form = run_of(request, with_model=True), request.query_params
     model, found = load_model(run.result), dict[str, Any]()
-    if "aim" in form:
+    if form.get("aim") == "hit" and not form.get("value", "").strip():
+        found = {"said": Said([], [], "Type the value that you want into the box after “equal to”.")}
+    elif "aim" in form:
         assert run.summary
         is_plain = not reading_options(QueryParams(run.about["choices"]))  # optimise reads by its own guesses
         rows = [f"--rows={run.table.path.name}"] * (is_plain and not run.summary["tested_rows_represent_training"])

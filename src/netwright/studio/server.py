@@ -44,6 +44,7 @@ _ROUTES = [
     Route(_RUN + "/predictions", use_pages.receive_rows, methods=["POST"]),
     Route(_RUN + "/predictions/{rows}", use_pages.predictions),
     Route(_RUN + "/predictions/{rows}/csv", use_pages.prediction_file),
+    Route(_RUN + "/predictions/{rows}/xlsx", use_pages.prediction_workbook),
     Route(_RUN + "/download/{what}", use_pages.download),
     Mount("/static", StaticFiles(directory=STATIC)),
 ]

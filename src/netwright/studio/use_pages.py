@@ -13,6 +13,7 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
+from netwright.atomic import write_files
 from netwright.errors import InputError
 from netwright.export.formats import MOST_WEIGHTS, SUFFIXES
 from netwright.files.workbooks import sheet_names
@@ -21,6 +22,7 @@ from netwright.report.names import PREDICTIONS_NAME, REPORT_NAME
 from netwright.studio.choices import reading_options
 from netwright.studio.commands import answer
 from netwright.studio.pages import page, received, run_of
+from netwright.studio.spreadsheet import workbook_of
 from netwright.studio.store import GoneError, Run, Upload
 
 _SHOWN_ROWS = 10
@@ -55,11 +57,23 @@ def predictions(request: Request) -> Response:
     return page("predictions", run=run, table=run.table, form=request.query_params, **shown)
 
 
-def prediction_file(request: Request) -> Response:
+def _predicted(request: Request) -> tuple[Path, str]:
+    """The file, and what its download is called, without an ending."""
     _, rows, _, out = _asked(request)
     if not out.is_file():
         raise GoneError
-    return FileResponse(out, filename=f"{rows.name.removesuffix('.gz').rpartition('.')[0] or rows.name}-predicted.csv")
+    return out, f"{rows.name.removesuffix('.gz').rpartition('.')[0] or rows.name}-predicted"
+
+
+def prediction_file(request: Request) -> Response:
+    out, name = _predicted(request)
+    return FileResponse(out, filename=f"{name}.csv")
+
+
+def prediction_workbook(request: Request) -> Response:
+    out, name = _predicted(request)
+    write_files({out.with_suffix(".xlsx"): [workbook_of(out)]})
+    return FileResponse(out.with_suffix(".xlsx"), filename=f"{name}.xlsx")
 
 
 def download(request: Request) -> Response:

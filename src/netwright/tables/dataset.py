@@ -13,8 +13,8 @@ from netwright.notes import Note
 from netwright.tables.categories import merged_spellings, read_text
 from netwright.tables.cells import checked, read_numbers, with_usual_spelling
 from netwright.tables.frames import as_array, as_table, is_gap
-from netwright.tables.kinds import guessed_kind
-from netwright.tables.table import PADDING, Table
+from netwright.tables.kinds import dates_in_disguise, guessed_kind
+from netwright.tables.table import PADDING, Kind, Table
 
 Label = str | int | float | bool
 
@@ -238,7 +238,13 @@ def read_times(times: Any, table: Table) -> Doubles:
             f"The time is missing or unreadable in {table.where(bad)}. "
             "Give each row a number, or a date such as 2024-03-31 or 2024-03-31 14:05:00."
         )
-    return moments
+    if kind is Kind.TIME:  # a log that runs past midnight
+        waits = np.diff(onward := np.unwrap(moments, period=1))
+        return onward if (waits >= 0).all() or (waits <= 0).all() else moments
+    is_eight_digits = kind is Kind.NUMBER and ((moments >= 1e7) & (moments < 1e8)).all()  # as 20240331 is
+    return (
+        dates.values if is_eight_digits and (dates := dates_in_disguise(column, column.names[0], moments)) else moments
+    )
 
 
 def _subset_codes(subsets: Any, table: Table) -> Indices:

@@ -163,7 +163,7 @@ def _settle(
         return _Settled(kind, text, notes=notes + ([] if declared else _nearly_numbers(table, name, text)))
     parsed = parsed or parse(table, name, kind)
     if not declared and not keep_all and kind is Kind.NUMBER and table.named:
-        if _DATE_NAME.fullmatch(name) and (dates := _dates_in_disguise(table, name, parsed.values)):
+        if _DATE_NAME.fullmatch(name) and (dates := dates_in_disguise(table, name, parsed.values)):
             kind, parsed = Kind.DATE, dates
         elif _numbers_the_rows(name, parsed.values):
             return _Settled(Kind.IDENTIFIER, parsed.values)
@@ -217,7 +217,7 @@ def _useless_text(text: pl.Series) -> Kind | None:
 
 def _numbers_the_rows(name: str, values: Doubles) -> bool:
     """Only with the name's word for it: a column of 1, 2, 3 ... may as well be the very setting that was varied."""
-    if name == "column 1":  # the unnamed index that R and pandas write
+    if name.lower() in ("column 1", "sample", "specimen"):  # the first is the unnamed index that R and pandas write
         return values.size > 10 and values.min() in (0, 1) and bool((np.diff(np.sort(values)) == 1).all())
     if not (_SERIAL_NAME.fullmatch(name) or _ID_NAME.fullmatch(name)) or not np.isfinite(values).all():
         return False
@@ -225,7 +225,7 @@ def _numbers_the_rows(name: str, values: Doubles) -> bool:
     return not (values % 1).any() and np.unique(values).size > fewest
 
 
-def _dates_in_disguise(table: Table, name: str, values: Doubles) -> Parsed | None:
+def dates_in_disguise(table: Table, name: str, values: Doubles) -> Parsed | None:
     if not np.fmin.reduce(values, initial=np.inf) >= 30_000 or np.isnan(values).all():
         return None
     dates = parse(table, name, Kind.DATE)
