@@ -5,15 +5,26 @@ python run.py pytest
 """
 
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-ENVIRONMENT = ROOT / ".venv"
+VERSION = (ROOT / ".python-version").read_text(encoding="ascii").strip()
+ENVIRONMENT = ROOT / f".venv-{VERSION}"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 EXTRAS = {"netwright": "all", "pytest": "all,test", "ruff": "all,lint", "mypy": "all,lint"}
+
+
+def interpreter() -> list[str]:
+    """The version for which every optional library is built, if it is installed; or else this one."""
+    command = ["py", f"-{VERSION}"] if os.name == "nt" else [f"python{VERSION}"]
+    if shutil.which(command[0]) and not subprocess.run([*command, "-V"], cwd=ROOT, capture_output=True).returncode:
+        return command
+    if sys.version_info < tuple(map(int, VERSION.split("."))):
+        sys.exit(f"Netwright needs Python {VERSION} or later.")
+    return [sys.executable]
 
 
 def install(extras: str) -> None:
@@ -22,15 +33,14 @@ def install(extras: str) -> None:
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
     print(f"Installing into {ENVIRONMENT} ...", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    if not PYTHON.exists() or not any(ENVIRONMENT.glob("installed-*")):
+        subprocess.run([*interpreter(), "-m", "venv", ENVIRONMENT], cwd=ROOT, check=True)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extras}]"]
     subprocess.run(pip, cwd=ROOT, stdout=sys.stderr, check=True)
     stamp.write_bytes(wanted)
 
 
 def main() -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Netwright needs Python 3.11 or later.")
     if len(sys.argv) < 2 or sys.argv[1] not in EXTRAS:
         sys.exit(f"Usage: python run.py {'|'.join(EXTRAS)} [ARGUMENTS]")
     install(EXTRAS[sys.argv[1]])

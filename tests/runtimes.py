@@ -106,7 +106,7 @@ def c_calls(estimator, rows, folder, prefix, fixed):
         return f"{prefix.upper()}_GAP" if value is None else f"{macro}({float(value)!r})"
 
     cases = ",\n".join(
-        "{" + ", ".join(map(cell, [row[own.name] for own in plan.inputs], plan.inputs, fields, into)) + "}"
+        "{" + ", ".join(map(cell, [row[own.name] for own in plan.inputs], plan.inputs, fields, into, strict=True)) + "}"
         for row in rows
     )
     prints = [

@@ -46,6 +46,8 @@ def test_bounds_and_limits_on_another_target_hold(hills):
 def test_a_target_is_hit_or_the_miss_is_named(hills):
     found = optimise(hills, hit={"gain": 0.8, "cost": 5})
     np.testing.assert_allclose(found.select("predicted_gain", "predicted_cost"), [[0.8, 5]] * 3, atol=0.02)
+    counts = [len(optimise(hills, hit={"gain": 0.6, "cost": 5}, random_state=seed)) for seed in range(8)]
+    assert counts.count(3) >= 6  # a single search for each answer finds all three only half the time
     with pytest.warns(NetwrightWarning, match="Could not hit"):
         assert len(optimise(hills, hit={"gain": 9})) == 1
 

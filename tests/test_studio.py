@@ -115,7 +115,9 @@ def test_from_a_workbook_to_the_command_lines_own_predictions(studio, mixed, cli
     assert cli(*command[1:], "--out", "again").returncode == 0
     assert cli("predict", "again", "new.csv", "--out", "own.csv").returncode == 0
     assert predictions == (tmp_path / "own.csv").read_bytes()
-    names, *rows = CalamineWorkbook.from_filelike(io.BytesIO(book)).get_sheet_by_index(0).to_python()
+    names, *rows = (
+        CalamineWorkbook.from_filelike(io.BytesIO(book)).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    )
     in_book = [row[names.index("predicted_wear")] for row in rows]
     assert in_book == pytest.approx(pd.read_csv("own.csv")["predicted_wear"].tolist(), rel=1e-14)
     (summary,) = (tmp_path / "kept").glob("*/run-1/result/summary.json")
@@ -249,7 +251,11 @@ def test_another_user_of_the_computer_is_refused(monkeypatch):
 
 def test_text_and_codes_stay_text_in_a_workbook_of_predictions(tmp_path):
     (path := tmp_path / "rows.csv").write_text("=1+1,code,x\n{=A1},007,0.5\nhttp://a.example,12,\n")
-    cells = CalamineWorkbook.from_filelike(io.BytesIO(workbook_of(path))).get_sheet_by_index(0).to_python()
+    cells = (
+        CalamineWorkbook.from_filelike(io.BytesIO(workbook_of(path)))
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     assert cells == [["=1+1", "code", "x"], ["{=A1}", "007", 0.5], ["http://a.example", "12", ""]]
 
 

@@ -16,7 +16,7 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
     def padded(cell: str, side: str, width: int) -> str:
         return f"{cell:{side}{width - cell_len(cell) + len(cell)}}"
 
-    return ["  ".join(map(padded, row, sides, widths)).rstrip() for row in shown]
+    return ["  ".join(map(padded, row, sides, widths, strict=True)).rstrip() for row in shown]
 
 
 def command_line(*arguments: object) -> str:

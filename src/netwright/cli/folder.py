@@ -115,5 +115,5 @@ def _earlier_result(folder: Path) -> list[str]:
     try:
         summary = json.loads((folder / SUMMARY_NAME).read_bytes())
         return list(summary["files"]) if "netwright" in summary else []
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []

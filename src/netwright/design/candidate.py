@@ -32,7 +32,7 @@ class Candidate:
     lessons: tuple[Rows, ...] = ()  # rows to train on instead: for each fold, and then for the final network
     fold_inputs: tuple[Coding, ...] = ()  # where the targets chose the inputs: what each fold's own rows chose
 
-    def on_fold(self, fold: int) -> "Candidate":
+    def on_fold(self, fold: int) -> Candidate:
         return replace(self, inputs=self.fold_inputs[fold]) if self.fold_inputs else self
 
     @property

@@ -82,7 +82,7 @@ def _layers(units: int, depth: int) -> Hidden:
 def _helps(trial: Trial, earlier: Trial) -> bool:
     """Whether it is better by more than the row-by-row differences could be by chance."""
     gains = earlier.losses - trial.losses[: earlier.losses.size]
-    return gains.mean() > max(_WORTHWHILE * earlier.loss, gains.std() / np.sqrt(gains.size))
+    return bool(gains.mean() > max(_WORTHWHILE * earlier.loss, gains.std() / np.sqrt(gains.size)))
 
 
 def design_compact(

@@ -87,8 +87,8 @@ class Lessons:
         result = self.choices.redraw(raw.copy(), shown.copy(), self.rng)
         try:
             new_raw, new_y = np.asarray(result[0], np.float64), np.asarray(result[1]).reshape(y.shape)
-            known = np.isfinite(new_y).all() if labels is None else np.isin(new_y, labels).all()
-        except (TypeError, ValueError, LookupError):
+            known = bool((np.isfinite(new_y) if labels is None else np.isin(new_y, labels)).all())
+        except TypeError, ValueError, LookupError:
             known = False
         if not known or new_raw.shape != raw.shape or np.isinf(new_raw).any():
             raise InputError(

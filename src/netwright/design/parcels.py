@@ -39,7 +39,7 @@ class Shipment:
         self.close = weakref.finalize(self, _withdraw, client, self._sent)
 
     @classmethod
-    def of(cls, control: Control, client: Any) -> "Shipment":
+    def of(cls, control: Control, client: Any) -> Shipment:
         if control.shipment is None:
             control.shipment = cls(client)
         assert isinstance(control.shipment, cls)
@@ -100,7 +100,7 @@ class Parcel:
     content: bytes
 
     @classmethod
-    def of(cls, task: Any, control: Control, shipment: Shipment | None) -> "Parcel":
+    def of(cls, task: Any, control: Control, shipment: Shipment | None) -> Parcel:
         class Packer(Pickler):
             def persistent_id(self, item: Any) -> str | None:
                 if shipment and type(item) is np.ndarray and item.nbytes >= _LARGE and item.dtype.kind in "biuf":

@@ -104,7 +104,7 @@ def _needs_every_column(data: Dataset, choices: NetworkChoices) -> bool:
     width = InputCoder(schema, schema.encode(data.table)).standard.width
     try:
         return len(choices.start[0][0]) != width
-    except (TypeError, LookupError):
+    except TypeError, LookupError:
         return False
 
 

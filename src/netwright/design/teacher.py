@@ -70,7 +70,9 @@ class Teacher:
         """First the inputs that forward selection takes; then the rest, by the variance that each explains alone."""
         bench, coding = self.bench, self.bench.coder.robust
         rows, step = bench.rows(coding, bench.targets), -(-len(bench.data) * max(coding.width, 1) // MOST_CELLS)
-        inputs, targets = (values[::step] - values.mean(axis=0, dtype=np.float64) for values in rows[:2])
+        inputs, targets = (
+            np.subtract(values[::step], values.mean(axis=0, dtype=np.float64), dtype=np.float64) for values in rows[:2]
+        )
         explained = ((inputs.T @ targets) ** 2).sum(axis=1) / ((inputs**2).sum(axis=0) + 1e-30) / len(inputs)
         order, count = forward_selection(inputs, targets)
         if count:
@@ -96,7 +98,7 @@ class Teacher:
         real = bench.rows(candidate.inputs, candidate.targets)
         inputs = [coded(candidate.inputs, raw[:, self._columns[bench]]) for raw, _ in self._examples]
         targets = [candidate.targets.encode(answers) for _, answers in self._examples]
-        lessons = map(_with_rows, (real.only(split.training) for split in bench.splits), inputs, targets)
+        lessons = map(_with_rows, (real.only(split.training) for split in bench.splits), inputs, targets, strict=True)
         return replace(candidate, lessons=(*lessons, _with_rows(real, np.vstack(inputs), np.vstack(targets))))
 
     @cached_property

@@ -76,7 +76,7 @@ class Workbench:
         """What errors are shown in: the target's own units, unless there are several or their square overflows."""
         return float(self.units[0]) if self.units.size == 1 and 1e-150 < self.units[0] < 1e150 else 1.0
 
-    def with_columns(self, kept: Indices, recipe: Recipe | None = None) -> "Workbench":
+    def with_columns(self, kept: Indices, recipe: Recipe | None = None) -> Workbench:
         schema, raw = self.schema.only(kept), self.raw[:, kept]
         return Workbench(
             self.data, schema, raw, self.splits, self.n_jobs, self.rng, self.control, recipe or self.recipe

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import binding, ir
@@ -13,8 +13,6 @@ from numba.core import cgutils, event, types
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 SINGLES = types.float32[::1]
 
@@ -42,7 +40,7 @@ _CACHE_FOLDER = str(_cache_folder())
 _LINKS: list[Callable[[], None]] = []
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk if any folder is writable."""
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
@@ -62,7 +60,7 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-def shared(signature: templates.Signature) -> Callable[[Function], Function]:
+def shared[Function: Callable[..., Any]](signature: templates.Signature) -> Callable[[Function], Function]:
     """A large kernel that other kernels call by name. Numba would compile it again inside each of them."""
 
     def decorate(function: Function) -> Function:
@@ -93,7 +91,7 @@ def shared(signature: templates.Signature) -> Callable[[Function], Function]:
     return decorate
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call: once, where Numba would again for each constant passed to it."""
     compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
     resolve = compiled.get_call_template
@@ -101,12 +99,12 @@ def helper(function: Function) -> Function:
     return compiled
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small helper into its callers, so that their loops vectorise."""
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
-def pasted(function: Function) -> Function:
+def pasted[Function: Callable[..., Any]](function: Function) -> Function:
     """Paste a helper into its callers, and never compile it by itself.
 
     It is for one that returns a slice, which needs reference counts otherwise; and for one with few callers and large

@@ -34,7 +34,7 @@ class Rows(NamedTuple):
     chosen: Indices
     strands: int = 1
 
-    def only(self, chosen: Indices) -> "Rows":
+    def only(self, chosen: Indices) -> Rows:
         return self._replace(chosen=np.array(chosen, np.int64))
 
     @property

@@ -117,7 +117,7 @@ class Estimator(BaseEstimator, ABC):
         fixed: bool = False,
         test: tuple[Any, Any] | None = None,
         overwrite: bool = False,
-    ) -> "Export":
+    ) -> "Export":  # noqa: UP037  (imported late, and inspect.signature evaluates a bare name)
         """Write the model for another program, with all its preparation. Print the result to see what was measured.
 
         `to` is "c", "onnx", "xlsx", "python", "matlab", "javascript" or "equation"; by default the suffix tells.
@@ -138,7 +138,7 @@ class Estimator(BaseEstimator, ABC):
         *,
         train: tuple[Any, Any] | None = None,
         units: Mapping[str, str] | None = None,
-    ) -> "Report":
+    ) -> "Report":  # noqa: UP037
         """Write the report as one web page, with its figures beside it; and return its tables and plots.
 
         Without test rows, the whole fit is cross-validated. A loaded model holds no rows: for the baselines and the

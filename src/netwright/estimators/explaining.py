@@ -34,7 +34,7 @@ def report_on(
     test: Dataset | None,
     training: Dataset | None,
     units: Mapping[str, str],
-) -> "Report":
+) -> Report:
     from netwright.report.result import Report, page_path_for
     from netwright.report.study import Study
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from netwright.errors import InputError
 
@@ -22,10 +22,7 @@ class Group:
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
 
 
-Own = TypeVar("Own", bound=Group)
-
-
-def group_of(kind: type[Own], value: Any) -> Own:
+def group_of[Own: Group](kind: type[Own], value: Any) -> Own:
     """The option that is named for its class; with nothing chosen if it is None."""
     if value is not None and not isinstance(value, kind):
         raise InputError(f"{kind.__name__.lower()} must be a netwright.{kind.__name__}(...) or None, not {value!r}.")

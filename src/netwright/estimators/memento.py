@@ -1,14 +1,12 @@
 """What an estimator keeps in memory of its last fit, so that a report describes that fit and no other."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from netwright.errors import InputError
 from netwright.tables.dataset import Dataset
-
-Fitted = TypeVar("Fitted")
 
 _WATCHED_COLUMNS, _WATCHED_ROWS = 20, 50
 
@@ -22,11 +20,11 @@ class Memento:
     sample: bytes
 
     @classmethod
-    def of(cls, estimator: object, training: Dataset | None) -> "Memento":
+    def of(cls, estimator: object, training: Dataset | None) -> Memento:
         options = {name: value for name, value in vars(estimator).items() if name == name.strip("_")}
         return cls(options, training, _sample(training) if training else b"")
 
-    def estimator(self, now: Fitted) -> Fitted:
+    def estimator[Fitted](self, now: Fitted) -> Fitted:
         """Unfitted, with the options of that time."""
         return type(now)(**{name: self.options[name] for name in now.get_params(deep=False)})  # type: ignore[attr-defined]
 

@@ -175,7 +175,7 @@ class SeriesRegressor(BaseEstimator):
 
     def export(
         self, path: str | os.PathLike[str], to: str | None = None, *, prefix: str | None = None, overwrite: bool = False
-    ) -> "Export":
+    ) -> "Export":  # noqa: UP037  (imported late, and inspect.signature evaluates a bare name)
         """To "c" or "python", as a function that takes one step and a state that the caller keeps."""
         from netwright.export.formats import Request, export_model
 

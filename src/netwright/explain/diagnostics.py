@@ -112,7 +112,7 @@ def calibration(data: Dataset, prediction: Prediction) -> pl.DataFrame:
     count = int(np.clip(len(data) // 40, 3, _BINS))
     bins = np.minimum((stated * count).astype(np.int64), count - 1)
     sizes = np.bincount(bins)
-    full = np.flatnonzero(sizes >= min(_FEWEST_IN_A_BIN, sizes.max()))
+    full = np.flatnonzero(sizes >= min(_FEWEST_IN_A_BIN, int(sizes.max())))
     bins = np.abs(np.arange(count)[:, None] - full).argmin(axis=1)[bins]  # a thin bin joins the nearest full one
     total, said, came = (np.bincount(bins, data.weights * own) for own in (1.0, stated, data.y == classes))
     return pl.DataFrame({"stated": said / total, "observed": came / total, "rows": np.bincount(bins)})

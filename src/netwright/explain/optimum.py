@@ -14,7 +14,7 @@ from netwright.notes import Note
 from netwright.tables.cells import as_series
 from netwright.tables.table import Table
 
-_STARTS = 1_000
+_STARTS, _TRIES = 1_000, 4
 _APART = 0.2  # of its range, in some input that matters
 _ENOUGH, _ON_TARGET = 1e-4, 0.01  # of the predictions' spread
 
@@ -65,6 +65,18 @@ class _Search:
             shortfall += np.maximum(_APART - gaps.max(axis=1, initial=0), 0)
         return shortfall, predictions / self._spreads @ self._signs + self.miss(predictions)
 
+    def next_answer(self, rng: np.random.Generator) -> tuple[Doubles, float]:
+        """With its shortfall. The search can settle beside a value that is to be hit, so then it starts afresh."""
+        starts, tried = self.starts, []
+        for _ in range(_TRIES):
+            point, shortfall = evolve(self.space, starts, self.judge, _ENOUGH, rng)
+            tried.append((shortfall, miss := float(self.miss(self._predict(point[None]))[0]), point))
+            if miss <= _ON_TARGET:
+                break
+            starts = rng.permutation(self.starts)[: _STARTS // 4]
+        shortfall, _, point = min(tried, key=lambda own: own[:2])
+        return point, shortfall
+
 
 def supporting_rows(model: Model, table: Table) -> Doubles:
     return model.schema.encode(table.take(np.random.default_rng(0).permutation(len(table))[: 5 * MOST_ROWS]))
@@ -80,7 +92,7 @@ def best_inputs(
         raise InputError("The model reads no input, so there is nothing to choose. Fit one with more weights.")
     search = _Search(model, wishes, raw, rng)
     while len(search.found) < wishes.answers:
-        point, shortfall = evolve(search.space, search.starts, search.judge, _ENOUGH, rng)
+        point, shortfall = search.next_answer(rng)
         if shortfall > 0:
             break
         search.found.append(point)

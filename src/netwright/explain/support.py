@@ -27,7 +27,7 @@ class Support:
     reach: float = 0.0
 
     @classmethod
-    def of(cls, model: Model, raw: Doubles | None) -> "Support":
+    def of(cls, model: Model, raw: Doubles | None) -> Support:
         ground, flag = Ground.of(model), model.program.nodes()["outside"]
         assert isinstance(flag.step, Outside)
         tested = Program.of({"values": flag.sources[0]})

@@ -57,7 +57,7 @@ def number_for(name: Any, value: Any) -> float:
     try:
         if math.isfinite(number := float(value)):
             return number
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"{value!r} for {name!r} is not a number. Give one, with a point as its decimal mark.")
 

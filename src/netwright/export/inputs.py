@@ -91,7 +91,9 @@ def inputs_of(model: Model, ground: Ground) -> tuple[Input, ...]:
             units.get(column.name, ""),
         )
 
-    return tuple(map(described, schema.columns, ground.low.tolist(), ground.high.tolist(), ground.typical.tolist()))
+    return tuple(
+        map(described, schema.columns, ground.low.tolist(), ground.high.tolist(), ground.typical.tolist(), strict=True)
+    )
 
 
 def inputs_and_ground(model: Model) -> tuple[tuple[Input, ...], Ground]:

@@ -33,7 +33,7 @@ class _Graph:
         while any(name.startswith(self._stem) for name in self.inputs):
             self._stem += "_"
         self._single = single_precision(plan)
-        raw = self.node("Concat", *map(self._read, plan.inputs, self.inputs), axis=1)
+        raw = self.node("Concat", *map(self._read, plan.inputs, self.inputs, strict=True), axis=1)
         self._values = {(plan.raw, False): raw}
         for operation in plan.operations:
             single = operation in self._single

@@ -43,7 +43,7 @@ class Operation:
     """With no step, the raw inputs."""
 
     step: Action | None
-    sources: tuple["Operation", ...]
+    sources: tuple[Operation, ...]
     width: int
 
     @property

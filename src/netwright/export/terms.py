@@ -22,7 +22,7 @@ class Term:
     """`values` are for the worked rows. Some kinds read a `column` of a `table`; an input's column is its place."""
 
     kind: str
-    parts: tuple["Term", ...]
+    parts: tuple[Term, ...]
     numbers: tuple[float, ...]
     values: Doubles
     table: Doubles | None = None

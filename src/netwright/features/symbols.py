@@ -131,6 +131,6 @@ def _own_codes(table: Mapping[str, Any]) -> dict[str, Doubles]:
         characters = [normalize("NFC", character) for character in table]
         if codes.size and np.isfinite(codes).all() and all(len(character) == 1 for character in characters):
             return dict(zip(characters, codes, strict=True))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError("A code table must give single characters equally many numbers, as {'A': [0, 1], 'C': [1, 0]}.")

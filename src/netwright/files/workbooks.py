@@ -60,7 +60,7 @@ def sheet_names(path: Path) -> list[str]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             return _worksheets(book)
-    except (CalamineError, OSError):
+    except CalamineError, OSError:
         return []
 
 

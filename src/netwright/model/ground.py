@@ -22,7 +22,7 @@ class Ground:
     levels: np.ndarray
 
     @classmethod
-    def of(cls, model: Model) -> "Ground":
+    def of(cls, model: Model) -> Ground:
         program, count = model.program, len(model.schema.columns)
         flag = program.steps[program.outputs["outside"] - 1]
         assert isinstance(flag, Outside)

@@ -32,7 +32,7 @@ class Prediction:
     notes: tuple[Note, ...] = ()
 
     @classmethod
-    def stacked(cls, parts: Sequence["Prediction"], order: Indices) -> "Prediction":
+    def stacked(cls, parts: Sequence[Prediction], order: Indices) -> Prediction:
         outputs = {name: np.vstack([part.outputs[name] for part in parts])[order] for name in parts[0].outputs}
         return cls(parts[0].target, outputs)
 

@@ -23,9 +23,9 @@ class Node:
     """A step applied to other nodes' results. With no step, the raw inputs."""
 
     step: Step | None = None
-    sources: tuple["Node", ...] = ()
+    sources: tuple[Node, ...] = ()
 
-    def then(self, *steps: Step) -> "Node":
+    def then(self, *steps: Step) -> Node:
         node = self
         for step in steps:
             node = Node(step, (node,))
@@ -48,7 +48,7 @@ class Program:
     outputs: dict[str, int]
 
     @classmethod
-    def of(cls, outputs: dict[str, Node]) -> "Program":
+    def of(cls, outputs: dict[str, Node]) -> Program:
         """The steps that the outputs need, each once."""
         steps: list[Step] = []
         sources: list[tuple[int, ...]] = []
@@ -71,7 +71,7 @@ class Program:
             nodes.append(Node(step, tuple(nodes[place] for place in sources)))
         return {name: nodes[place] for name, place in self.outputs.items()}
 
-    def only(self, *names: str) -> "Program":
+    def only(self, *names: str) -> Program:
         """The part that gives these outputs, of those that there are."""
         return Program.of({name: node for name, node in self.nodes().items() if name in names})
 

@@ -75,14 +75,18 @@ class InputCoder:
 
     def _cycle_coding(self) -> Coding:
         kinds = [self._schema.columns[place].kind for place in self.numbers]
-        found = [(at, length) for at, own in enumerate(map(periods, kinds, self.sorted_values)) for length in own]
+        found = [
+            (at, length)
+            for at, own in enumerate(map(periods, kinds, self.sorted_values, strict=True))
+            for length in own
+        ]
         columns = [at for at, _ in found]
         return Coding(
             self.filled.then(*waves(columns, [length for _, length in found])), self.numbers[columns].repeat(2)
         )
 
     def _transform(self, names: list[str], wanted: list[str]) -> None:
-        each = list(map(chosen_transform, wanted, names, self.sorted_values))
+        each = list(map(chosen_transform, wanted, names, self.sorted_values, strict=True))
         self.filled = Transforms(each).forward(self.filled)
         shaped = (
             Transforms([one]).of(values[:, None])[:, 0] for one, values in zip(each, self.sorted_values, strict=True)

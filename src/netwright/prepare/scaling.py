@@ -63,8 +63,8 @@ class Scaling:
     spreads: Doubles
 
     @classmethod
-    def of(cls, names: Sequence[str], sorted_columns: Sequence[Doubles]) -> "Scaling":
-        centres, spreads = np.array(list(map(centre_and_spread, names, sorted_columns))).reshape(-1, 2).T
+    def of(cls, names: Sequence[str], sorted_columns: Sequence[Doubles]) -> Scaling:
+        centres, spreads = np.array(list(map(centre_and_spread, names, sorted_columns, strict=True))).reshape(-1, 2).T
         return cls(names, centres, np.where([is_constant(own[[0, -1]]) for own in sorted_columns], 1, spreads))
 
     def __call__(self, node: Node, which: Indices | None = None) -> Node:

@@ -64,7 +64,7 @@ def code_targets(
     else:
         names, usual = data.target.names, _SCALING_FOR.get(activation or "", "zscore")
         wanted = (recipe.target_transforms.get(name, "none") for name in names)
-        transforms = Transforms(list(map(chosen_transform, wanted, names, data.y.T)))
+        transforms = Transforms(list(map(chosen_transform, wanted, names, data.y.T, strict=True)))
         coding = code_numbers(data.y, data.weights, transforms, [recipe.target_scalings.get(n, usual) for n in names])
         if activation not in (None, "linear"):
             decoding = spliced(coding.readout, RAW.then(Function(str(activation))))

@@ -24,7 +24,7 @@ class _Linear:
     itself: Node | None = None
 
     @classmethod
-    def of(cls, node: Node, width: int) -> "_Linear":
+    def of(cls, node: Node, width: int) -> _Linear:
         return cls({None: np.zeros((1, width)), node: np.eye(width)}, node)
 
     @property

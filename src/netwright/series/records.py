@@ -59,10 +59,10 @@ class Record:
         first, counts = np.searchsorted(self.groups, self.groups), np.bincount(self.groups)[self.groups]
         return (np.arange(len(self)) - first) / counts
 
-    def before(self, share: float) -> "Record":
+    def before(self, share: float) -> Record:
         return self.only(self.progress < share)
 
-    def only(self, kept: Flags) -> "Record":
+    def only(self, kept: Flags) -> Record:
         rows, begins = np.flatnonzero(kept), self.begins | ~np.roll(kept, 1)
         parts: dict[str, Any] = {name: getattr(self, name)[rows] for name in ("y", "groups", "order")} | {
             "begins": begins[rows]

@@ -40,7 +40,7 @@ class Coder:
     notes: list[Note]
 
     @classmethod
-    def of(cls, record: Record) -> "Coder":
+    def of(cls, record: Record) -> Coder:
         schema, notes = learn_schema(record.table)
         raw = raw_inputs(schema, record)
         coder, count = InputCoder(schema, raw), record.y.shape[1]
@@ -64,7 +64,7 @@ class _Row:
     keys: Sequence[Key]
 
     @classmethod
-    def of(cls, *parts: "_Row") -> "_Row":
+    def of(cls, *parts: _Row) -> _Row:
         filled = [part for part in parts if part.keys] or [parts[0]]
         return cls(joined(*(part.node for part in filled)), [key for part in filled for key in part.keys])
 

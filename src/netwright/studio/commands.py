@@ -23,7 +23,7 @@ class Said:
     error: str
 
     @classmethod
-    def of(cls, text: str, failed: bool, names: Mapping[str, str]) -> "Said":
+    def of(cls, text: str, failed: bool, names: Mapping[str, str]) -> Said:
         """`names` has the user's own name for each stored file."""
         for stored, given in names.items():
             text = text.replace(stored, given)
@@ -40,7 +40,7 @@ class Said:
 
 def started(
     arguments: Sequence[str], folder: Path, output: int | IO[Any], errors: int | IO[Any], **variables: str
-) -> "subprocess.Popen[bytes]":
+) -> subprocess.Popen[bytes]:
     if any("\0" in own for own in arguments):
         raise InputError("A name or a value holds a NUL character. Remove it.")
     # With -P, no file in the folder can pass for a module.
@@ -51,7 +51,7 @@ def started(
     )
 
 
-def give_way(process: "subprocess.Popen[bytes]") -> None:
+def give_way(process: subprocess.Popen[bytes]) -> None:
     """Training takes every core, and the browser should still come first. Windows favours it unasked."""
     if sys.platform != "win32":
         with suppress(OSError):

@@ -24,7 +24,7 @@ def short(value: Any) -> str:
     """A number to five digits, and anything else as it is."""
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return "" if value is None else str(value)
     return f"{number:.0f}" if 1e5 <= abs(number) < 1e12 else f"{number:.5g}"
 

@@ -27,7 +27,7 @@ _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".mat", ".gz")
 _ABOUT, _MESSAGES = "about.json", "messages.txt"
 
-_processes: dict[Path, "subprocess.Popen[bytes]"] = {}
+_processes: dict[Path, subprocess.Popen[bytes]] = {}
 
 
 class GoneError(LookupError):
@@ -42,7 +42,7 @@ class _Kept:
     def about(self) -> dict[str, Any]:
         try:
             return dict(json.loads((self.folder / _ABOUT).read_bytes()))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise GoneError from None
 
     def describe(self, **about: Any) -> None:
@@ -53,7 +53,7 @@ class Upload(_Kept):
     """A file under a name of ours. Its own name is only ever shown."""
 
     @classmethod
-    def new(cls, parent: Path, name: str) -> "Upload":
+    def new(cls, parent: Path, name: str) -> Upload:
         upload = cls(parent / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}")
         name = "".join(filter(str.isprintable, re.split(r"[/\\]", name)[-1]))[-200:] or "table"
         upload.folder.mkdir(parents=True)
@@ -61,13 +61,13 @@ class Upload(_Kept):
         return upload
 
     @classmethod
-    def found(cls, parent: Path, key: str) -> "Upload":
+    def found(cls, parent: Path, key: str) -> Upload:
         if not _ID.fullmatch(key) or not (parent / key / _ABOUT).is_file():
             raise GoneError
         return cls(parent / key)
 
     @classmethod
-    def every(cls, parent: Path) -> list["Upload"]:
+    def every(cls, parent: Path) -> list[Upload]:
         """The newest first."""
         folders = sorted((own.parent for own in parent.glob(f"*/{_ABOUT}")), reverse=True)
         return [cls(own) for own in folders if _ID.fullmatch(own.name)]
@@ -90,14 +90,14 @@ class Upload(_Kept):
         return f"/tables/{self.folder.name}"
 
     @property
-    def runs(self) -> list["Run"]:
+    def runs(self) -> list[Run]:
         numbers = (own.parent.name.removeprefix("run-") for own in self.folder.glob(f"run-*/{_ABOUT}"))
         return [self.run(number) for number in sorted(map(int, filter(str.isdecimal, numbers)), reverse=True)]
 
-    def run(self, number: int) -> "Run":
+    def run(self, number: int) -> Run:
         return Run(self.folder / f"run-{number}", self, number)
 
-    def train(self, options: Sequence[str], choices: str) -> "Run":
+    def train(self, options: Sequence[str], choices: str) -> Run:
         """`choices` are the form's, to fill it in again."""
         if sum(process.poll() is None for process in list(_processes.values())) >= MOST_RUNNING:
             raise InputError(f"{MOST_RUNNING} runs are training already. Wait for one to end, or stop it.")

@@ -53,23 +53,23 @@ class Dataset:
     subsets: Indices | None = None  # the user's own split: TRAINING, VALIDATION or TEST
     notes: tuple[Note, ...] = ()
     split_evenly: bool = False  # by Kennard and Stone's rule, not at random
-    validation: "Dataset | None" = None  # for one network: the user's own rows to stop by
+    validation: Dataset | None = None  # for one network: the user's own rows to stop by
     unlabelled: Table | None = None  # and those to pre-train on
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: Indices) -> "Dataset":
+    def take(self, rows: Indices) -> Dataset:
         parts = {name: getattr(self, name) for name in ("y", "weights", "groups", "times", "subsets")}
         taken = {name: values[rows] for name, values in parts.items() if values is not None}
         return replace(self, table=self.table.take(rows), **taken)
 
-    def at_most(self, cells: float, rng: np.random.Generator) -> "Dataset":
+    def at_most(self, cells: float, rng: np.random.Generator) -> Dataset:
         """A random sample of about so many cells, but at least a thousand rows."""
         count = max(cells / (len(self.table.names) + 5), 1_000)
         return self if len(self) <= count else self.take(np.sort(rng.choice(len(self), int(count), replace=False)))
 
-    def without_test_rows(self) -> "Dataset":
+    def without_test_rows(self) -> Dataset:
         if self.subsets is None or not (count := int((self.subsets == TEST).sum())):
             return self
         if count == len(self):

@@ -36,7 +36,7 @@ class Roles:
         if twice := {name for name in self.special if self.special.count(name) > 1}:
             raise InputError(f"{listed(sorted(twice))} is named twice. Give each column one role.")
 
-    def renamed(self, names: dict[str, str]) -> "Roles":
+    def renamed(self, names: dict[str, str]) -> Roles:
         targets, ignored = (tuple(names.get(name, name) for name in some) for some in (self.targets, self.ignored))
         others = (name and names.get(name, name) for name in (self.group, self.weight, self.time, self.split))
         return Roles(targets, self.task, ignored, *others)

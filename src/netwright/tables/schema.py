@@ -73,7 +73,7 @@ class Schema:
     missing: Missing = field(default_factory=dict)
     turned: bool = False
 
-    def only(self, kept: Indices) -> "Schema":
+    def only(self, kept: Indices) -> Schema:
         return replace(self, columns=tuple(self.columns[place] for place in kept))
 
     def encode(self, table: Table) -> Doubles:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 from unicodedata import normalize
 
 import polars as pl
@@ -17,7 +17,6 @@ from netwright.tables.spelling import Missing, Spelling
 
 Cells = Doubles | pl.Series  # numbers with NaN for a gap, or text with null for one
 Codes = Mapping[str, float]  # an ordered category's levels, each with its number
-Result = TypeVar("Result")
 
 MICROSECONDS_A_DAY = 86_400e6
 PADDING = " \t\r\n\0\x0b\x0c\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -101,25 +100,25 @@ class Table:
         notes += matched
         return names
 
-    def by_name(self, choices: Mapping[Any, Result], notes: list[Note]) -> dict[str, Result]:
+    def by_name[Result](self, choices: Mapping[Any, Result], notes: list[Note]) -> dict[str, Result]:
         """The user's choices for some columns, under the table's own names."""
         given = {str(name).strip(PADDING): choice for name, choice in choices.items()}
         names = self.resolved(list(given), notes)
         return {names[name]: value for name, value in given.items()}
 
-    def renamed(self, names: Mapping[str, str]) -> "Table":
+    def renamed(self, names: Mapping[str, str]) -> Table:
         kinds = {names.get(name, name): kind for name, kind in self.kinds.items()}
         own = [names.get(name, name) for name in self.names]
         return replace(self, names=own, kinds=kinds, named=True) if names else self
 
-    def take(self, rows: Indices) -> "Table":
+    def take(self, rows: Indices) -> Table:
         return replace(self, columns=[cells[rows] for cells in self.columns], row_numbers=self.row_numbers[rows])
 
-    def only(self, names: Sequence[str]) -> "Table":
+    def only(self, names: Sequence[str]) -> Table:
         self.require(names)
         return replace(self, names=list(names), columns=[self[name] for name in names])
 
-    def without(self, names: Sequence[str]) -> "Table":
+    def without(self, names: Sequence[str]) -> Table:
         self.require(names)
         unwanted = set(names)
         return self.only([name for name in self.names if name not in unwanted])
@@ -129,7 +128,7 @@ class Table:
         return f"{self.row_word}{'s' if len(rows) > 1 else ''} {listed(self.row_numbers[rows].tolist(), 5)}"
 
 
-def for_each_column(table: Table, work: Callable[[Table, str], Result]) -> list[Result]:
+def for_each_column[Result](table: Table, work: Callable[[Table, str], Result]) -> list[Result]:
     """Long columns side by side, since Polars works on each with one core and without the GIL."""
     if len(table) < _LONG:
         return [work(table, name) for name in table.names]

@@ -41,7 +41,7 @@ class NormalEquations:
         self.matrix: curvature.Matrix = aligned_zeros(size * size).reshape(size, size)
         self.factor: curvature.Matrix = np.zeros_like(self.matrix)
 
-    def sum_blocks(self) -> Generator[None, None, None]:
+    def sum_blocks(self) -> Generator[None]:
         work, weights, rows = self.problem.work, self.problem.weights, self.problem.rows
         piece, kept = 0, 0.0
         while True:

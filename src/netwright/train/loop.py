@@ -26,7 +26,7 @@ class Epoch:
     effective_parameters: float | None = None
 
 
-Epochs = Generator[Epoch | None, None, None]
+Epochs = Generator[Epoch | None]
 
 
 @dataclass(frozen=True)

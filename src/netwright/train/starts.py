@@ -35,7 +35,8 @@ def drawn_weights(name: str | None, architecture: Architecture, inputs: Singles,
         alternating = np.resize([1, -1], len(matrices[-1]) - 1)
         matrices[-1][:-1] = np.column_stack([rng.permutation(alternating) for _ in range(architecture.sizes[-1])])
     if name == "nguyen_widrow":
-        low, high = inputs.min(axis=0), inputs.max(axis=0)
+        low: np.ndarray = inputs.min(axis=0)
+        high: np.ndarray = inputs.max(axis=0)
         for matrix, activation in zip(matrices[:-1], architecture.activations, strict=False):
             _spread_units(matrix, low, high, activation, rng)
             low, high = np.full(matrix.shape[1], -1.0 if activation == "tanh" else 0.0), np.ones(matrix.shape[1])
@@ -67,7 +68,7 @@ def given_weights(layers: Any, architecture: Architecture) -> Singles:
 def checked_layers(layers: Any, shapes: Sequence[tuple[int, ...]]) -> list[tuple[np.ndarray, np.ndarray]]:
     try:
         pairs = [(np.array(weights, np.float64), np.array(biases, np.float64).ravel()) for weights, biases in layers]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pairs = []
     fits = [(weights.shape, biases.size) for weights, biases in pairs] == [(shape, shape[1]) for shape in shapes]
     if not fits or not all(np.abs(part).max(initial=0) < 1e30 for pair in pairs for part in pair):

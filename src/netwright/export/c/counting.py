@@ -31,14 +31,14 @@ class View:
     low: Doubles
     high: Doubles
 
-    def __getitem__(self, columns: Indices) -> "View":
+    def __getitem__(self, columns: Indices) -> View:
         return View(*(getattr(self, field.name)[columns] for field in fields(self)))
 
     @classmethod
-    def joined(cls, parts: Sequence["View"]) -> "View":
+    def joined(cls, parts: Sequence[View]) -> View:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    def scaled(self, centre: Doubles | float, gain: Doubles | float, offset: Doubles | float) -> "View":
+    def scaled(self, centre: Doubles | float, gain: Doubles | float, offset: Doubles | float) -> View:
         ends = (np.array([self.low, self.high]) - centre) * gain + offset
         return View(self.slots, (self.zero - centre) * gain + offset, self.unit * gain, *np.sort(ends, axis=0))
 

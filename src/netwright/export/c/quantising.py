@@ -25,7 +25,7 @@ _GOOD_ENOUGH, _AT_MOST, _OF_OWN_ERROR = 5e-4, 1.5e-3, 0.02
 _BOUNDED = ("tanh", "logistic", "soft_clip", "sign")
 
 
-def quantised(plan: Plan) -> "Quantised":
+def quantised(plan: Plan) -> Quantised:
     """With the coarsest tables of functions that are good enough, or beyond which finer ones gain little."""
     raw, wanted = (plan.probes[own][plan.familiar] for own in (plan.raw, plan.outputs["prediction"]))
     places = [place for place, result in enumerate(plan.results) if result.output == "prediction"]
@@ -156,7 +156,9 @@ class Quantised:
                     operation, [own.scaled(0, by, 0) for own, by in zip([x, *others], weights, strict=True)]
                 )
             case Choose():
-                first = self._emit("add", x.slots.size, x.taps(*_format(x.low.min(), x.high.max(), 2**_SUM_BITS)))
+                first = self._emit(
+                    "add", x.slots.size, x.taps(*_format(np.array(x.low.min()), np.array(x.high.max()), 2**_SUM_BITS))
+                )
                 return emitted("choose", 0, 1, first, x.slots.size, int(others[0].slots[0]) if others else -1)
         assert isinstance(step, Function | Power)
         return self._function(operation, step, x)
