@@ -11,7 +11,6 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import onnx
-import onnxruntime
 import openpyxl
 import pytest
 
@@ -73,6 +72,8 @@ def matlab(estimator, rows, folder):
 
 
 def onnx_runtime(estimator, rows, folder):
+    import onnxruntime  # here, so that the other tests run on a Python that it has no build for
+
     estimator.export(folder / "model.onnx")
     onnx.checker.check_model(str(folder / "model.onnx"), full_check=True)
     session, columns = onnxruntime.InferenceSession(str(folder / "model.onnx")), by_column(rows)
