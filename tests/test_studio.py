@@ -82,6 +82,7 @@ def test_from_a_workbook_to_the_command_lines_own_predictions(studio, mixed, cli
     with browser_page(studio) as (page, complaints):
         page.set_input_files("[type=file]", tmp_path / "wear trials.xlsx")
         expect(page.locator("main")).to_contain_text("60 rows and 6 columns")
+        page.wait_for_load_state()  # a test can act before the page is drawn and its script has run
         page.select_option("[name=sheet]:visible", "all")
         expect(page.locator("main")).to_contain_text("120 rows")
         for name, role in ((HOSTILE, "category"), ("--seed", "ignore")):
