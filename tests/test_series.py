@@ -223,6 +223,7 @@ def test_a_saturated_sensor_is_never_exceeded(rng):
     (x, y), (x_test, y_test) = plant(600, rng), plant(300, rng)
     model = NarxRegressor(n_networks=2).fit(x, y.clip(upper=1.5))
     assert model.predict(x_test, y_test.clip(upper=1.5)).max() == pytest.approx(1.5)
+    assert "Kept 'y' at or below 1.5" in [note.decision for note in model.notes_]
     scores = model.evaluate(x_test, y_test.clip(upper=1.5))
     assert scores.test["rmse"] < scores.baseline_scores["arx"]["rmse"] / 3
 

@@ -49,11 +49,7 @@ def design_series(
         notes.append(
             Note(f"Tried {len(errors)} of {len(teams)} candidates, and may lack some networks", stop.value, True)
         )
-    limits = sensor_limits(y)
-    for name, own in zip(target.names, limits.T, strict=True):
-        for side, limit in zip(("above", "below"), own, strict=True):
-            reason = "it often stays at that limit, as a saturated sensor does"
-            notes += [Note(f"Kept {name!r} at or {side} {limit:g}", reason)] if np.isfinite(limit) else []
+    notes += _limit_notes(target, record)
     if not members:
         members = {arx: 1.0}
         notes.append(Note("Kept the linear ARX model", "no network was trained to the end", True))
@@ -75,6 +71,7 @@ def design_series(
         program, state = stepping_program(coder, own, signals.reach, limits)
         return Model(coder.schema, target, program, None, tuple(notes), details | {"series": facts}, state=state)
 
+    limits = sensor_limits(y)
     return model(members, limits), model({arx: 1.0}, np.full_like(limits, np.inf) * [[-1], [1]])
 
 
@@ -104,6 +101,15 @@ def _entry(team: Team, errors: Doubles, members: dict[Member, float], coder: Cod
         "validation_error": unit * float(np.sqrt(np.sum(errors**2) / max(int(np.count_nonzero(errors)), 1))),
         "share": sum(say for member, say in members.items() if member.recipe in team.recipes),
     }
+
+
+def _limit_notes(target: Target, record: Record) -> list[Note]:
+    return [
+        Note(f"Kept {name!r} at or {side} {limit:g}", "it often stays at that limit, as a saturated sensor does")
+        for name, own in zip(target.names, sensor_limits(record.y).T, strict=True)
+        for side, limit in zip(("above", "below"), own, strict=True)
+        if np.isfinite(limit)
+    ]
 
 
 def _lag_notes(lags: Lags, names: list[str], record: Record) -> list[Note]:
