@@ -100,15 +100,15 @@ def _check_test(training: Record, test: Record) -> None:
         raise InputError(f"The --test table has no measured target after its first {HISTORY} rows. Give a longer one.")
     if np.array_equal(training.y, test.y, equal_nan=True):
         raise InputError("The --test table is the training series itself. Give later rows, or leave --test out.")
-    seen = _stretches(training, np.ones(len(training), bool))
-    if repeated := [row for stretch, row in _stretches(test, test.ages >= HISTORY).items() if stretch in seen]:
+    seen = _hashed_runs(training, np.ones(len(training), bool))
+    if repeated := [row for run, row in _hashed_runs(test, test.ages >= HISTORY).items() if run in seen]:
         raise InputError(
             f"From {test.table.where(np.array(repeated[:1]))} on, the --test table repeats training rows. "
             f"Give later rows; only the first {HISTORY}, which are their history, may be the same."
         )
 
 
-def _stretches(record: Record, wanted: Flags) -> dict[int, int]:
+def _hashed_runs(record: Record, wanted: Flags) -> dict[int, int]:
     """The hashes of runs of measurements that are too long and varied to recur by chance, with their first rows."""
     rows = np.flatnonzero(wanted & ~np.isnan(record.y[:, 0]))
     y = record.y[rows, 0].tolist()

@@ -143,7 +143,7 @@ class SeriesRegressor(BaseEstimator):
             raise InputError(f"X must hold the {len(known):,} rows that y has, and then the future ones. Join the two.")
         ahead = whole("steps", len(as_table(X)) - len(known) if steps is None else steps)
         record = self._record(X, np.pad(known, ((0, ahead), (0, 0)), constant_values=np.nan), None, None)
-        found = as_used(self._fitted(), record, len(known))
+        found = as_used(self._fitted(), record, len(known), horizon=1)
         warn_of(found.notes, 3)
         return shaped(found.values[len(known) :])
 

@@ -75,8 +75,8 @@ class Record:
         return values[np.argsort(self.order)]
 
 
-def raw_inputs(schema: Schema, record: Record) -> Doubles:
-    return schema.encode(record.table) if schema.columns else np.empty((len(record), 0))
+def raw_inputs(schema: Schema, record: Record) -> tuple[Doubles, list[Note]]:
+    return schema.read(record.table) if schema.columns else (np.empty((len(record), 0)), [])
 
 
 def record_of(table: Table, y: Doubles, times: Any = None, groups: Any = None, step: float | None = None) -> Record:

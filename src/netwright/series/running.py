@@ -18,7 +18,10 @@ def forecasts(model: Model, record: Record, visible: Flags | None = None, horizo
 
     Targets that are not `visible` count as not measured, and the model's own predictions stand in for them.
     """
-    raw, notes = model.schema.read(record.table) if model.schema.columns else (np.empty((len(record), 0)), [])
+    return _run(model, record, raw_inputs(model.schema, record)[0], visible, horizon)
+
+
+def _run(model: Model, record: Record, raw: Doubles, visible: Flags | None, horizon: int) -> Prediction:
     y = record.y if visible is None else np.where(visible[:, None], record.y, np.nan)
     known = np.c_[raw, np.where(record.begins[:, None], np.nan, np.roll(y, 1, axis=0))]
     unknown, program = np.c_[raw, np.full(y.shape, np.nan)], model.program.only("prediction", "state")
@@ -45,7 +48,7 @@ def forecasts(model: Model, record: Record, visible: Flags | None = None, horizo
                 values[origins[wanted] + steps] = later["prediction"][wanted]
             waiting = []
     flags = model.program.only("outside").run(known)
-    return Prediction(model.target, {"prediction": values, **flags}, tuple(notes))
+    return Prediction(model.target, {"prediction": values, **flags}, ())
 
 
 def _fuses_well(model: Model) -> bool:
@@ -53,11 +56,12 @@ def _fuses_well(model: Model) -> bool:
     return model.state + units + len(model.record["lags"]["inputs"]) < _MOST_FUSED
 
 
-def as_used(model: Model, record: Record, history: int | None = None) -> Prediction:
+def as_used(model: Model, record: Record, history: int | None = None, horizon: int | None = None) -> Prediction:
     """In the table's own order. `history` is how many of each stretch's first targets may be seen.
 
     By default a model for a horizon sees all. One for free run simulates a stretch whose targets are all known from
     its first few; and goes on from the latest measurement in one where some are missing.
+    `horizon` replaces the model's own.
     """
     facts, notes, has_target = model.record["series"], [*record.notes], ~np.isnan(record.y).all(axis=1)
     visible = np.ones(len(record), bool) if history is None else record.ages < history
@@ -78,17 +82,18 @@ def as_used(model: Model, record: Record, history: int | None = None) -> Predict
     if (cold := np.flatnonzero(record.begins & (early == 0))).size:
         reason = "a series, or its part after a gap in the times, starts with no measured target and may be far off"
         notes.append(Note(f"Started from the targets' mean at {record.table.where(cold)}", reason, True))
-    found = forecasts(model, record, visible, facts["horizon"] or 1)
+    (raw, of_inputs), horizon = raw_inputs(model.schema, record), horizon or facts["horizon"] or 1
+    found = _run(model, record, raw, visible, horizon)
     future = (seen == seen[record.ends - 1]) & ~(has_target & visible)
-    if facts["horizon"] and future.any():  # a true forecast may use all that is known
-        found.values[future] = forecasts(model, record, visible).values[future]
+    if horizon > 1 and future.any():  # a true forecast may use all that is known
+        found.values[future] = _run(model, record, raw, visible, 1).values[future]
     outputs = {name: record.as_given(own) for name, own in found.outputs.items()}
-    return Prediction(model.target, outputs, (*found.notes, *notes, *_wild_notes(model, record, visible)))
+    return Prediction(model.target, outputs, (*of_inputs, *notes, *_wild_notes(model, record, raw, visible)))
 
 
-def _wild_notes(model: Model, record: Record, visible: Flags) -> list[Note]:
+def _wild_notes(model: Model, record: Record, raw: Doubles, visible: Flags) -> list[Note]:
     """The flag marks only the row after such a target, though the state carries it much further."""
-    raw, flag = raw_inputs(model.schema, record), model.program.only("outside")
+    flag = model.program.only("outside")
     halfway = (record.y + model.record["series"]["means"]) / 2
     with_it, without = (flag.run(np.c_[raw, y])["outside"].ravel() for y in (halfway, np.nan * halfway))
     if not (rows := np.flatnonzero(visible & (with_it > without))).size:

@@ -42,7 +42,7 @@ class Coder:
     @classmethod
     def of(cls, record: Record) -> Coder:
         schema, notes = learn_schema(record.table)
-        raw = raw_inputs(schema, record)
+        raw = raw_inputs(schema, record)[0]
         coder, count = InputCoder(schema, raw), record.y.shape[1]
         centres, spreads = np.array([mean_and_deviation(own[~np.isnan(own)]) for own in record.y.T]).T
         with_targets = replace(schema, columns=(*schema.columns, *[Column("", True)] * count))
@@ -53,7 +53,7 @@ class Coder:
         )
 
     def coded(self, record: Record) -> tuple[Doubles, Doubles]:
-        return evaluate(self.inputs, raw_inputs(self.schema, record)), (record.y - self.centres) / self.spreads
+        return evaluate(self.inputs, raw_inputs(self.schema, record)[0]), (record.y - self.centres) / self.spreads
 
 
 @dataclass(frozen=True, eq=False)

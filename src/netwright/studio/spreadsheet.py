@@ -7,14 +7,15 @@ import polars as pl
 import xlsxwriter
 
 from netwright.errors import InputError
+from netwright.export.workbook.tables import COLUMNS
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CELLS = 1_048_576, 16_384, 5_000_000
+_MOST_ROWS, _MOST_CELLS = 1_048_576, 5_000_000
 _CODE = r"^[+-]?0\d|^\+?\d{16,}$"  # digits that a number would not keep
 
 
 def workbook_of(path: Path) -> bytes:
     cells = pl.read_csv(path, has_header=False, infer_schema=False, glob=False)
-    if cells.height > _MOST_ROWS or cells.width > _MOST_COLUMNS or cells.height * cells.width > _MOST_CELLS:
+    if cells.height > _MOST_ROWS or cells.width > COLUMNS or cells.height * cells.width > _MOST_CELLS:
         raise InputError(f"That is too large for a workbook of {_MOST_CELLS:,} cells. Download the CSV file instead.")
     with xlsxwriter.Workbook(content := io.BytesIO(), {"constant_memory": True}) as book:
         sheet, bold = book.add_worksheet("Predictions"), book.add_format({"bold": True})

@@ -242,9 +242,8 @@ def read_times(times: Any, table: Table) -> Doubles:
         waits = np.diff(onward := np.unwrap(moments, period=1))
         return onward if (waits >= 0).all() or (waits <= 0).all() else moments
     is_eight_digits = kind is Kind.NUMBER and ((moments >= 1e7) & (moments < 1e8)).all()  # as 20240331 is
-    return (
-        dates.values if is_eight_digits and (dates := dates_in_disguise(column, column.names[0], moments)) else moments
-    )
+    dates = dates_in_disguise(column, column.names[0], moments) if is_eight_digits else None
+    return dates.values if dates else moments
 
 
 def _subset_codes(subsets: Any, table: Table) -> Indices:
