@@ -61,6 +61,13 @@ def press(page, words):
     page.wait_for_load_state()
 
 
+def choose(box, option):
+    """In a box that reloads the page. Unlike a user, a test can reach it before the page's script has run."""
+    box.page.wait_for_load_state()
+    with box.page.expect_navigation():
+        box.select_option(option)
+
+
 def downloaded(page, words):
     with page.expect_download() as coming:
         press(page, words)
@@ -82,12 +89,10 @@ def test_from_a_workbook_to_the_command_lines_own_predictions(studio, mixed, cli
     with browser_page(studio) as (page, complaints):
         page.set_input_files("[type=file]", tmp_path / "wear trials.xlsx")
         expect(page.locator("main")).to_contain_text("60 rows and 6 columns")
-        page.wait_for_load_state()  # a test can act before the page is drawn and its script has run
-        page.select_option("[name=sheet]:visible", "all")
+        choose(page.locator("[name=sheet]:visible"), "all")
         expect(page.locator("main")).to_contain_text("120 rows")
         for name, role in ((HOSTILE, "category"), ("--seed", "ignore")):
-            with page.expect_navigation():
-                page.get_by_label(f"Role of {name}").select_option(role)
+            choose(page.get_by_label(f"Role of {name}"), role)
         press(page, "Next")
         press(page, "Train")
         expect(page.locator("#trouble")).to_contain_text("Tick the column")
@@ -160,6 +165,7 @@ def test_a_bad_file_gets_the_command_lines_message_and_the_page_goes_on(studio, 
     with browser_page(studio) as (page, complaints):
         page.set_input_files("[type=file]", "broken.xlsx")
         assert f"Error: {page.inner_text('main .error')}\n" == cli("inspect", "broken.xlsx").stderr
+        page.wait_for_load_state()
         page.set_input_files("[type=file]", "old.csv")
         expect(page.locator("h1")).to_have_text("Is this your table?")
         page.click("summary")
